@@ -49,7 +49,7 @@ class Calibration:
 
     def confidence(self, signals: Array, numeric: Array) -> Array:
         """(n, signals) and (n,) bool give (n,) probabilities."""
-        weights = self.weights[numeric.astype(int)]
+        weights, signals = self.weights[numeric.astype(int)], signals[:, : self.weights.shape[1] - 1]
         odds = (weights[:, :-1] * signals).sum(axis=1) + weights[:, -1] + (self.network(signals) if self.network else 0)
         return np.asarray(self.ceiling / (1 + np.exp(-odds)))
 
@@ -73,6 +73,7 @@ class Model:
     version: str = ""  # a digest of the model's file
     tie_breakers: tuple[TieBreaker, ...] = ()
     head: Array | None = None  # (embedding + 1, classes) the line network's own classifier; the last row is its bias
+    steady: bool = False  # the kind of chain code that the model was trained on
 
     def log_prior(self, type_name: str) -> Array:
         """(classes,) log probability of each class in a field of this type."""

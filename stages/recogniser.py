@@ -40,7 +40,7 @@ class Recogniser:
 
     def describe(self, segmented: Segmented) -> Array:
         """The features stage."""
-        return features(segmented.candidates, self.model.projection)
+        return features(segmented.candidates, self.model)
 
     def classify(self, segmented: Segmented, described: Array) -> Observation:
         """The singlet stage."""
@@ -109,7 +109,7 @@ def field_evidence(evidence: Evidence, index: int) -> Evidence:
 
 def lesson_part(lesson: Lesson, start: int, stop: int) -> Lesson:
     """What candidates `start` to `stop - 1` teach, with their rows counted from 0."""
-    part = take(lesson, slice(*np.searchsorted(lesson.rows, [start, stop]).tolist()))
+    part = lesson.part(slice(*np.searchsorted(lesson.rows, [start, stop]).tolist()))
     return replace(part, rows=part.rows - start)
 
 

@@ -88,6 +88,11 @@ class Lesson:
     rows: Array  # (m,) index of the candidate
     classes: Array  # (m,)
     weights: Array  # (m,) 1 for a verified label
+    verified: bool = False
+
+    def part(self, which: Array | slice) -> "Lesson":
+        """Some of what it teaches."""
+        return Lesson(self.rows[which], self.classes[which], self.weights[which], self.verified)
 
 
 NO_LESSON = Lesson(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))

@@ -33,11 +33,15 @@ class Tally:
     counts: Array  # (classes,)
     sums: Array  # (classes, d)
     scatter: Array | None = None  # (classes, d, d), kept only by methods that adapt covariances
+    verified: Array | None = None  # (classes,) the part of `counts` that a person has checked
 
     def plus(self, other: "Tally", times: float = 1) -> "Tally":
         """This tally with `times` the other added; a negative factor takes it out again."""
         scatter = None if self.scatter is None or other.scatter is None else self.scatter + times * other.scatter
-        return Tally((self.counts + times * other.counts).clip(0), self.sums + times * other.sums, scatter)
+        verified = self.verified
+        if other.verified is not None:
+            verified = ((0 if verified is None else verified) + times * other.verified).clip(0)
+        return Tally((self.counts + times * other.counts).clip(0), self.sums + times * other.sums, scatter, verified)
 
 
 def tally_of(u: Array, classes: Array, weights: Array, class_count: int, scatter: bool = False) -> Tally:

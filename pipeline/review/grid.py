@@ -14,7 +14,7 @@ from samehand.pipeline.review.queue import RowNumber
 from samehand.pipeline.state.corrections import Corrector
 from samehand.pipeline.state.pictures import glyphs_from_png, to_png
 from samehand.pipeline.state.stored import StoredField
-from samehand.stages.arrays import Array, take
+from samehand.stages.arrays import Array
 from samehand.stages.field_types import TYPES
 
 SHEET = 200  # fields whose characters are shown at once
@@ -67,7 +67,7 @@ def _tiles(corrector: Corrector, number: int, character: str) -> list[Tile]:
     stored = StoredField(ledger, number)
     model, lesson = ledger.model(stored["model"]), corrector.teacher.true_lesson(stored, stored.value)
     if not len(lesson.rows):
-        lesson = take(stored.lesson, stored.lesson.weights > LIKELY)
+        lesson = stored.lesson.part(stored.lesson.weights > LIKELY)
     glyphs = glyphs_from_png(ledger.one("SELECT glyphs FROM inks WHERE field = ?", number))
     shapes = model.style.whitened(stored.evidence.features[lesson.rows], lesson.classes)
     return [

@@ -5,6 +5,7 @@ A profile means nothing under another model, but a verified field's ink does: it
 
 import json
 import sqlite3
+from dataclasses import replace
 
 import numpy as np
 
@@ -97,6 +98,6 @@ class CarryOver:
         kind, box = TYPES[field.type], tuple(json.loads(stored["inside"]))
         strip = region_strip(Region(box, ink, ink, box), recogniser.segment.proposer.height) if kind.written else None
         candidates = recogniser.segment.propose([strip], [kind.numeric])
-        evidence = recogniser.singlet(candidates, features(candidates, recogniser.model.projection), [field.type])
+        evidence = recogniser.singlet(candidates, features(candidates, recogniser.model), [field.type])
         lesson = recogniser.verified_lesson(evidence, field, value)
-        return evidence.features[lesson.rows], Lesson(np.arange(len(lesson.rows)), lesson.classes, lesson.weights)
+        return evidence.features[lesson.rows], replace(lesson, rows=np.arange(len(lesson.rows)))

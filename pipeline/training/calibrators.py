@@ -20,6 +20,7 @@ CELLS, CELL = 40, 15  # similar fields are pooled into at most this many cells, 
 def _region(**ranges: tuple[float, float]) -> tuple[Array, Array]:
     """The faces of a box. Signals that are not named keep to their usual ranges."""
     usual = {"lead": (-2, KNEE), "long lead": (KNEE, CEILING), "fit to type": (0, 0), "writer known": (0, 1)}
+    usual |= {"unaided lead": (-KNEE, KNEE), "long unaided lead": (KNEE, KNEE)}
     named = usual | {name.replace("_", " "): limits for name, limits in ranges.items()}
     low, high = np.array([named.get(name, (-2, 0)) for name in SIGNALS], float).T
     return np.vstack([np.eye(len(low)), -np.eye(len(low))]), np.append(high, -low)
@@ -30,7 +31,14 @@ RULES = (
     Rule(*_region(lead=(-2, 0), long_lead=(KNEE, KNEE)), level=logit(0.75), upper=True),
     # The widest margin, on familiar shapes, means low risk.
     Rule(
-        *_region(lead=(KNEE, KNEE), long_lead=(CEILING, CEILING), familiarity=(-0.3, 0), mean_familiarity=(-0.3, 0)),
+        *_region(
+            lead=(KNEE, KNEE),
+            long_lead=(CEILING, CEILING),
+            unaided_lead=(KNEE, KNEE),
+            long_unaided_lead=(CEILING, CEILING),
+            familiarity=(-0.3, 0),
+            mean_familiarity=(-0.3, 0),
+        ),
         level=logit(0.99),
     ),
 )

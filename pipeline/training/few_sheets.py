@@ -112,7 +112,7 @@ def _sittings(plan: Plan, rng: np.random.Generator, progress: Progress) -> Itera
             labelled = label_candidates(segmenter, fields_by(hand, WORN, rng))
             full = labelled.candidates
             light = replace(labelled, candidates=replace(full, glyphs=np.zeros(0, np.uint8)))
-            yield Sitting(number, turn > 0, light, raw_features(full), full.glyphs[labelled.labels != ""])
+            yield Sitting(number, turn > 0, light, raw_features(full, steady=False), full.glyphs[labelled.labels != ""])
             owed -= len(hand.labels)
             progress.advance(task, len(hand.labels))
 

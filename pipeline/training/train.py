@@ -16,7 +16,7 @@ from samehand.pipeline.training.samples import Written, label_candidates, write_
 from samehand.pipeline.training.style_fit import fit_style
 from samehand.pipeline.training.tape import make_tape
 from samehand.stages.alphabet import BUNDLED
-from samehand.stages.arrays import Array
+from samehand.stages.arrays import Array, take
 from samehand.stages.features import features, raw_features
 from samehand.stages.features.chain_code import COUNT
 from samehand.stages.model import Model
@@ -56,19 +56,19 @@ class Trainer:
         network, head = trained or (None, None)
         recipe, rng = self.recipe, np.random.default_rng(self.recipe.seed)
         segmenter = Segmenter([], network)
+        steady = network is None  # beside an embedding, the plain chain code is enough
         parts = []
         for writer, fields in enumerate(self._writers("Describing characters", recipe.characters, recipe.worn, rng)):
             labelled = label_candidates(segmenter, fields)
             found = labelled.labels != ""
-            parts.append(
-                (raw_features(labelled.candidates)[found], labelled.labels[found], np.full(found.sum(), writer))
-            )
+            described = raw_features(take(labelled.candidates, found), steady)
+            parts.append((described, labelled.labels[found], np.full(found.sum(), writer)))
         raw, labels, writers = (np.concatenate(column) for column in zip(*parts, strict=True))
         classes, numbers = np.unique(labels, return_inverse=True)
         self._check(classes.tolist())
         projection = principal_axes(raw, numbers, recipe.embedding_dims, recipe.chain_code_dims)
         style = fit_style(raw @ projection, numbers, writers, recipe.factors, recipe.styles)
-        model = Model(recipe.name, classes.tolist(), network, projection, style, None, UNCALIBRATED)
+        model = Model(recipe.name, classes.tolist(), network, projection, style, None, UNCALIBRATED, steady=steady)
         if head is None:
             model = replace(model, judge=fit_judge(*self._judged(model, segmenter, rng), recipe.seed))
         else:
@@ -93,7 +93,7 @@ class Trainer:
         for fields in self._writers("Learning what is no character", self.recipe.characters // 2, 0.45, rng):
             labelled = label_candidates(segmenter, fields)
             clear = labelled.whole >= 0
-            described = features(labelled.candidates, model.projection)
+            described = features(labelled.candidates, model)
             inputs.append(singlet.judged(labelled.candidates, described, labelled.types)[clear])
             whole.append(labelled.whole[clear] > 0)
         return np.concatenate(inputs), np.concatenate(whole)

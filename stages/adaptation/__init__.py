@@ -56,4 +56,5 @@ class Adapter:
 
     def _tally(self, features: Array, lesson: Lesson, scatter: bool) -> Tally:
         u = self.style.whitened(features[lesson.rows], lesson.classes)
-        return tally_of(u, lesson.classes, lesson.weights, len(self.style.own), scatter)
+        tally = tally_of(u, lesson.classes, lesson.weights, len(self.style.own), scatter)
+        return replace(tally, verified=tally.counts) if lesson.verified else tally

@@ -32,6 +32,7 @@ class Writing:
     trust: Array  # (n,) the probability that the glyph is a character to learn from
     personal: Array  # (n, s) bool: the class has a shape of the writer's own, as a scribble has not
     words: Sequence[Word] = field(default_factory=tuple)
+    say: float = 1  # the weight of what a belief adds to the scores
 
     @cached_property
     def u(self) -> Array:
@@ -53,6 +54,7 @@ class Writing:
             self.scores[rows],
             self.trust[rows],
             self.personal[rows],
+            say=self.say,
         )
 
     def tally(self, weights: Array, scatter: bool = False) -> Tally:
@@ -65,7 +67,7 @@ class Writing:
         density, distance = belief.score(
             self.u, self.classes.ravel(), None if own_weights is None else own_weights.ravel()
         )
-        gain = (density.reshape(self.classes.shape) - self.unadapted[0]) / TEMPERATURE
+        gain = (density.reshape(self.classes.shape) - self.unadapted[0]) * (self.say / TEMPERATURE)
         return self.scores + gain * self.personal, distance.reshape(self.classes.shape)
 
 

@@ -4,14 +4,15 @@ import numpy as np
 
 from samehand.stages.arrays import Array
 from samehand.stages.features.chain_code import chain_code
+from samehand.stages.model import Model
 from samehand.stages.records import Candidates
 
 
-def raw_features(candidates: Candidates) -> Array:
+def raw_features(candidates: Candidates, steady: bool) -> Array:
     """(n, embedding + chain code), before the model's projection."""
-    return np.hstack([candidates.embedding, chain_code(candidates.glyphs)])
+    return np.hstack([candidates.embedding, chain_code(candidates.glyphs, steady=steady)])
 
 
-def features(candidates: Candidates, projection: Array) -> Array:
+def features(candidates: Candidates, model: Model) -> Array:
     """(n, d) float32."""
-    return np.asarray(raw_features(candidates) @ projection)
+    return np.asarray(raw_features(candidates, model.steady) @ model.projection)

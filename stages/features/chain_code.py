@@ -1,6 +1,6 @@
 """Directional chain-code features: how much contour runs each way in each part of a glyph."""
 
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -10,6 +10,8 @@ from samehand.stages.segmentation.glyphs import GLYPH
 
 GRID = 5
 COUNT = 4 * GRID * GRID
+EDGE, EDGES = 0.42, (0.28, 0.48, 0.68)  # how dark the contour is, or each of several whose steps are averaged
+STRAIGHTENING = 0.7  # the slant that is left tells / from 1
 
 # A 2x2 block of pixels, as the bits top-left 1, top-right 2, bottom-left 4 and bottom-right 8,
 # fixes the contour step that passes through it. So no contour needs tracing.
@@ -31,13 +33,37 @@ def _sampler(grid: int) -> Array:
     return np.ascontiguousarray(np.kron(blur, blur).T.round(6), np.float32)  # rounding clears slow denormal numbers
 
 
-def chain_code(glyphs: Array, grid: int = GRID) -> Array:
-    """(n, GLYPH, GLYPH) uint8 glyphs give (n, 4 * grid * grid) features."""
+def chain_code(glyphs: Array, grid: int = GRID, steady: bool = False) -> Array:
+    """(n, GLYPH, GLYPH) uint8 glyphs give (n, 4 * grid * grid) features.
+
+    `steady` ones depend less on the slant and on where a stroke's edge falls, and take three times as long.
+    They suit Latin script; Chinese numerals read worse with them.
+    """
     if not len(glyphs):
         return np.zeros((0, 4 * grid * grid), np.float32)
-    cut = (glyphs.max(axis=(1, 2), keepdims=True) * 0.42).astype(np.uint8)
+    outlines = [_blocks(glyphs, EDGE)] if not steady else list(map(partial(_blocks, _straightened(glyphs)), EDGES))
+    planes = (sum(cv2.LUT(blocks, steps) for blocks in outlines) for steps in _STEPS)
+    return np.sqrt(np.hstack([np.asarray(plane, np.float32) @ _sampler(grid) for plane in planes]) / len(outlines))
+
+
+def _blocks(glyphs: Array, edge: float) -> Array:
+    """(n, blocks): each 2x2 block's bits, where ink is what exceeds this share of the glyph's darkest pixel."""
+    cut = (glyphs.max(axis=(1, 2), keepdims=True) * edge).astype(np.uint8)
     on = np.zeros((len(glyphs), GLYPH + 2, GLYPH + 2), np.uint8)
     on[:, 1:-1, 1:-1] = glyphs > cut
     pairs = on[:, :, :-1] + 2 * on[:, :, 1:]
-    blocks = (pairs[:, :-1] + 4 * pairs[:, 1:]).reshape(len(glyphs), -1)
-    return np.sqrt(np.hstack([cv2.LUT(blocks, steps).astype(np.float32) @ _sampler(grid) for steps in _STEPS]))
+    return np.asarray((pairs[:, :-1] + 4 * pairs[:, 1:]).reshape(len(glyphs), -1))
+
+
+def _straightened(glyphs: Array) -> Array:
+    """The glyphs, sheared most of the way to upright."""
+    middle = (GLYPH - 1) / 2
+    y, x = (np.mgrid[:GLYPH, :GLYPH].reshape(2, -1) - middle).astype(np.float32)
+    xy, yy = np.array([x * y, y * y]) @ glyphs.reshape(len(glyphs), -1).T.astype(np.float32)
+    shears = STRAIGHTENING * (xy / (yy + 1)).clip(-1, 1)
+    return np.array(
+        [
+            cv2.warpAffine(glyph, np.array([[1, -shear, shear * middle], [0, 1, 0]]), (GLYPH, GLYPH))
+            for glyph, shear in zip(glyphs, shears.tolist(), strict=True)
+        ]
+    )

@@ -10,7 +10,7 @@ from samehand.stages.alphabet import BLOT
 from samehand.stages.arrays import Array, log_sum, normalise
 from samehand.stages.field.classifier import MARGIN, FieldGlyphs
 from samehand.stages.field.classifiers import CLASSIFIERS
-from samehand.stages.field.confidence import signals
+from samehand.stages.field.confidence import SOFTEN, signals, witnesses
 from samehand.stages.field.paths import Hypothesis, Path, best_path, edges_by_field, hypotheses
 from samehand.stages.field.rules import Verdict, weigh
 from samehand.stages.field_types import TYPES
@@ -27,7 +27,7 @@ FEWEST_FOR_STARTS = 40
 # that is in some doubt, and that is itself a fair share of what is known about its writer.
 DOUBT, FAIR_SHARE = 0.02, 0.2
 ALTERNATIVES = 3
-SOFTEN = 0.5  # scores that EM works best with are too sure to be weighed against segmentation and rules
+SAY = 0.65  # adaptation's weight where the network's own classifier has a vote too
 BEAM, RULED_BEAM = 5, 32  # readings kept for a field; rules need more to choose from
 
 
@@ -70,7 +70,9 @@ class FieldReader:
             verdicts.append(weigh(found, field))
         rows, columns = np.nonzero(fit.weights)
         lesson = Lesson(rows, evidence.classes[rows, columns], fit.weights[rows, columns])
-        return Decision(self._readings(verdicts, fields, evidence, fit, seen), lesson)
+        said = witnesses(evidence, fit, symbols, everything)
+        table = np.array([signals(v.values[0][1], v.by_ink, [said[row] for row in v.rows]) for v in verdicts])
+        return Decision(self._readings(verdicts, fields, table), lesson)
 
     def _writing(self, evidence: Evidence, fields: list[Field], paths: list[tuple[int, ...]]) -> Writing:
         trust = np.zeros(len(evidence.features), np.float32)
@@ -89,6 +91,7 @@ class FieldReader:
             trust,
             ~self.blot[evidence.classes],
             words,
+            1 if self.model.head is None else SAY,
         )
 
     def _word(self, field: Field, rows: tuple[int, ...]) -> Word:
@@ -132,13 +135,7 @@ class FieldReader:
         replaced = [Hypothesis(chance, "".join(text), tuple(rows)) for chance, text in zip(chances, texts, strict=True)]
         return sorted(replaced + [other for other in found if list(other.rows) != rows], key=lambda entry: -entry.score)
 
-    def _readings(
-        self, verdicts: list[Verdict], fields: list[Field], evidence: Evidence, fit: Fit, known: float
-    ) -> list[Reading]:
-        distance = fit.distance[np.arange(len(fit.scores)), fit.scores.argmax(axis=1)] / evidence.features.shape[1]
-        table = np.array(
-            [signals(v.values[0][1], distance[list(v.rows)], evidence.misfit[list(v.rows)], known) for v in verdicts]
-        )
+    def _readings(self, verdicts: list[Verdict], fields: list[Field], table: Array) -> list[Reading]:
         calibration = self.model.calibration
         confidences = calibration.confidence(table, np.array([TYPES[field.type].numeric for field in fields])).tolist()
         readings = []

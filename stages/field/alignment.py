@@ -43,4 +43,4 @@ def align(lattice: Lattice, scores: Array, symbols: list[str], spelling: list[st
     if not score - total > math.log(SURE) or path_odds < best_path(edges).total - FORCED:
         return NO_LESSON
     used = np.array(rows)
-    return Lesson(used, fits[used, np.arange(len(used))].argmax(axis=1), np.ones(len(used), np.float32))
+    return Lesson(used, fits[used, np.arange(len(used))].argmax(axis=1), np.ones(len(used), np.float32), True)

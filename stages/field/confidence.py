@@ -1,26 +1,74 @@
 """The signals from which a reading's confidence is calibrated. More of any never makes a reading less sure."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
-from samehand.stages.arrays import Array
+from samehand.stages.adaptation.em import Fit
+from samehand.stages.arrays import Array, log_sum
+from samehand.stages.records import Evidence
+from samehand.stages.style import Tally
 
-SIGNALS = ("lead", "long lead", "familiarity", "mean familiarity", "fit to type", "brevity", "writer known")
+# A model is calibrated on as many of these as existed when it was trained, so new ones go last.
+SIGNALS = (
+    *("lead", "long lead", "familiarity", "mean familiarity", "fit to type", "brevity", "writer known"),
+    *("unaided lead", "long unaided lead"),
+)
 KNEE, CEILING = 3.0, 12.0  # log odds
+SOFTEN = 0.5  # scores that EM works best with are too sure to be weighed against segmentation and rules
+AID = 2.0  # the most that unverified guesses may add to a lead
+VOUCHING = 2  # verified characters of a class with which half of what adaptation adds counts as unaided
+ACQUAINTED = 5  # characters of a class with which the writer's shape for it is half known
 
 
-def signals(chance: float, distances: Array, misfits: Array, known: float) -> list[float]:
-    """For a value of this probability, whose characters have these squared distances for each dimension.
+class Witness(NamedTuple):
+    """What one character says for its field's confidence."""
 
-    `chance` already holds the doubt about segmentation. `known` counts the writer's characters seen.
+    unaided: float  # its lead over other symbols, without unverified guesses: they can agree and all be wrong
+    strangeness: float  # the log of its squared distance, for each dimension, from the writer's shape
+    misfit: float
+    rival_seen: float  # how often the writer has written the runner-up; if never, this may be how they do
+
+
+def witnesses(evidence: Evidence, fit: Fit, symbols: Array, seen: Tally) -> list[Witness]:
+    """One for each candidate. `symbols` is (n, s), and `seen` tallies all of the writer's characters."""
+    rows = np.arange(len(symbols))
+    best = rows, fit.scores.argmax(axis=1)
+    same, both = symbols == symbols[best][:, None], np.array([fit.scores, evidence.scores])
+    rivals = np.where(same, -99, both)
+    aided, alone = SOFTEN * (log_sum(np.where(same, both, -99)) - log_sum(rivals))[..., 0]
+    verified = 0 if seen.verified is None else seen.verified[evidence.classes[best]]
+    columns = (
+        alone + (aided - alone) * verified / (verified + VOUCHING),
+        np.log(np.maximum(fit.distance[best] / evidence.features.shape[1], 0.5)),
+        evidence.misfit,
+        seen.counts[evidence.classes[rows, rivals[0].argmax(axis=1)]],
+    )
+    return list(map(Witness, *(column.tolist() for column in columns)))
+
+
+def signals(chance: float, by_ink: float, characters: list[Witness]) -> list[float]:
+    """For a value of this probability, which would be `by_ink` without the field's rules.
+
+    Both already hold the doubt about segmentation.
     """
-    odds = float(np.log((chance + 1e-9) / max(1 - chance, 1e-9)))
-    strange = np.log(np.maximum(distances, 0.5)).tolist() or [0.0]
+    characters = characters or [Witness(CEILING, 0, 0, 0)]
+    weakest, strange = min(characters), [one.strangeness for one in characters]
+    unaided = weakest.unaided + _log_odds(chance) - _log_odds(by_ink)
+    odds = min(_log_odds(chance), unaided + AID)
     return [
         min(odds, KNEE),
         min(max(odds, KNEE), CEILING),
         -max(strange),
         -sum(strange) / len(strange),
-        -float(np.log1p(misfits.max(initial=0))),
-        -float(np.log(len(strange))),
-        known / (known + 50),
+        -math.log1p(max(one.misfit for one in characters)),
+        -math.log(len(strange)),
+        weakest.rival_seen / (weakest.rival_seen + ACQUAINTED),
+        min(max(unaided, -KNEE), KNEE),
+        min(max(unaided, KNEE), CEILING),
     ]
+
+
+def _log_odds(chance: float) -> float:
+    return math.log((chance + 1e-9) / max(1 - chance, 1e-9))

@@ -22,6 +22,7 @@ class Verdict:
     values: list[tuple[str, float]]
     reason: str | None  # why a person must look, however sure the reading
     rows: tuple[int, ...]  # the candidates that spell the best value
+    by_ink: float  # the best value's probability before the rules were weighed
 
 
 def broken_rule(value: str, field: Field) -> str | None:
@@ -76,4 +77,4 @@ def weigh(found: list[Hypothesis], field: Field) -> Verdict:
     reason, hypothesis = first[best]
     if ink[clearest] > CLEAR_INK * ink[best]:
         reason = reason or f"the ink says {clearest}, which breaks a rule ({broken[clearest]})"
-    return Verdict(values, broken[best] or reason, hypothesis.rows)
+    return Verdict(values, broken[best] or reason, hypothesis.rows, ink[best])

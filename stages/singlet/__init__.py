@@ -12,7 +12,7 @@ from samehand.stages.singlet.quadratic import Quadratic
 from samehand.stages.singlet.tie_breakers import break_ties
 
 SHORTLIST = 5  # classes that later stages may choose from
-VOTE = 0.65  # the weight of the Gaussians, and of the network's own classifier, where a model has both
+VOTE, HEAD_VOTE = 0.45, 0.85  # the weights of the Gaussians and of the network's own classifier, where there is one
 
 
 class Singlet:
@@ -43,7 +43,7 @@ class Singlet:
     def _joint(self, candidates: Candidates, features: Array, types: list[str]) -> tuple[Array, Array]:
         densities, head = self.densities(features), self.model.head
         if head is not None:
-            densities = VOTE * (densities + candidates.embedding @ head[:-1] + head[-1])
+            densities = VOTE * densities + HEAD_VOTE * (candidates.embedding @ head[:-1] + head[-1])
         return densities, densities + np.array([self.priors[name] for name in types])[candidates.lattice.field]
 
 

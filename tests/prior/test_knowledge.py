@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 from sklearn.base import clone
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
@@ -23,7 +23,7 @@ from samehand.pipeline.knowledge.strokes import POINTS, load_strokes
 from samehand.pipeline.studies.approximation import EXAMPLES
 from samehand.pipeline.training.calibrate import Trials
 from samehand.pipeline.training.calibrators import CALIBRATORS, calibrated
-from samehand.stages.field.confidence import signals
+from samehand.stages.field.confidence import Witness, signals
 
 SIDE = 20
 STEM, TOP, MIDDLE, FOOT = (
@@ -159,7 +159,9 @@ def test_the_monotone_network_cannot_learn_a_fall_unless_it_is_let():
 def trials(count, right=None):
     rng = np.random.default_rng(0)
     chances = expit(rng.normal(4, 3, count))
-    table = np.array([signals(chance, rng.uniform(0.8, 2, 3), np.zeros(1), rng.uniform(0, 99)) for chance in chances])
+    table = np.array(
+        [signals(p, p, [Witness(logit(p), rng.uniform(-0.2, 0.7), 0, rng.uniform(0, 9))] * 3) for p in chances]
+    )
     right = rng.random(count) < chances if right is None else np.full(count, right)
     return Trials(table, right, np.zeros(count, bool), np.zeros(count, bool), np.ones(count, bool))
 
@@ -179,7 +181,7 @@ def test_a_calibrator_copes_when_every_labelled_field_was_right(name):
 
 
 def test_a_small_margin_means_high_risk_even_if_the_data_never_showed_it():
-    toss = np.array([signals(0.5, np.ones(3), np.zeros(1), 50)])
+    toss = np.array([signals(0.5, 0.5, [Witness(0, 0, 0, 5)] * 3)])
     assert calibrated("knowledge", trials(200, True), 200).confidence(toss, np.zeros(1, bool)) <= 0.7501
 
 
