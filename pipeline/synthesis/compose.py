@@ -1,6 +1,6 @@
 """Sets single characters side by side as a line of writing, keeping where each one went."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -28,6 +28,8 @@ class Layout:
     zeros: float = 1.0  # some people write them smaller than other digits
     margin: float = 0.8  # of paper at each end
     ligatures: float = 0.0  # the share of neighbours joined without lifting the pen
+    taper: float = 1.0  # the size of the last character against the first
+    sharpen: bool = True  # characters stored blurred get some of their detail back
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,8 @@ def compose(hand: Hand, picks: list[int | str], layout: Layout, rng: np.random.G
     size = layout.height
     rows, baseline = round(2.4 * size), round(1.65 * size)
     labels = [pick if isinstance(pick, str) else str(hand.labels[pick]) for pick in picks]
-    glyphs = [_glyph(hand, pick, layout, rng) for pick in picks]
+    sizes = np.geomspace(size, size * layout.taper, len(picks))
+    glyphs = [_glyph(hand, pick, replace(layout, height=own), rng) for pick, own in zip(picks, sizes, strict=True)]
     gaps = rng.normal(layout.gap, layout.gap_spread, len(picks)).clip(-0.2) * size
     room = (
         sum(glyph.shape[1] for glyph in glyphs) + gaps.clip(0).sum() + (0.4 * len(picks) + 2 * layout.margin + 1) * size
@@ -65,7 +68,8 @@ def compose(hand: Hand, picks: list[int | str], layout: Layout, rng: np.random.G
         left = size * layout.margin
         if i:
             reach = np.where(inked, frontier[top : top + height] - strokes.argmax(axis=1), -np.inf).max()
-            tucked = spans[i - 1, 2] - 0.42 * min(width, spans[i - 1, 2] - spans[i - 1, 0])
+            nesting = 0.42 + min(abs(layout.slant), 0.8) / 2  # leaning characters reach over each other
+            tucked = spans[i - 1, 2] - nesting * min(width, spans[i - 1, 2] - spans[i - 1, 0])
             left = max(max(reach + 1, tucked) + gaps[i], spans[i - 1, 1] + 0.3 * size - centre)
         x = int(np.clip(round(left), 0, ink.shape[1] - width))
         window = ink[top : top + height, x : x + width]
@@ -95,14 +99,18 @@ def _lift(label: str, height: float, rng: np.random.Generator) -> float:
 
 def _glyph(hand: Hand, pick: int | str, layout: Layout, rng: np.random.Generator) -> Array:
     """The character at the line's size, cropped to its ink."""
-    if pick == BLOT and rng.random() < 0.75:
-        return _crossed_out(_glyph(hand, int(rng.integers(len(hand.images))), layout, rng), hand.pen, layout, rng)
+    if pick == BLOT and rng.random() < 0.8:
+        under, over = rng.integers(len(hand.images), size=2).tolist()
+        glyph = _glyph(hand, under, layout, rng)
+        if rng.random() < 0.2 and hand.labels[under] != hand.labels[over]:
+            return _overwritten(glyph, _glyph(hand, over, layout, rng))
+        return _crossed_out(glyph, hand.pen, layout, rng)
     if isinstance(pick, str):
         pen = hand.pen * CAPITAL * (rng.uniform(1, 1.7) if pick == "." else 1)
         image, scale = SyntheticWriter(rng).draw(pick, pen), layout.height / CAPITAL
     else:
         image, scale = hand.images[pick], layout.height / hand.capital
-        if hand.blurred:
+        if hand.blurred and layout.sharpen:
             image = cv2.addWeighted(image, 1.5, cv2.blur(image, (3, 3)), -0.8, 0)
         if hand.labels[pick] == "0":
             scale *= layout.zeros
@@ -117,6 +125,15 @@ def _glyph(hand: Hand, pick: int | str, layout: Layout, rng: np.random.Generator
     warped = cv2.convertScaleAbs(warped, alpha=255 / peak)
     x, y, width, height = cv2.boundingRect((warped > 40).astype(np.uint8))
     return warped[y : y + max(height, 1), x : x + max(width, 1)]
+
+
+def _overwritten(first: Array, second: Array) -> Array:
+    """One character on top of another."""
+    size = np.maximum(first.shape, second.shape)
+    spare = [size - glyph.shape for glyph in (first, second)]
+    return np.maximum(
+        *(np.pad(glyph, np.c_[by // 2, by - by // 2]) for glyph, by in zip((first, second), spare, strict=True))
+    )
 
 
 def _crossed_out(glyph: Array, pen: float, layout: Layout, rng: np.random.Generator) -> Array:

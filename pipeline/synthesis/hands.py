@@ -41,7 +41,9 @@ def make_hand(writer: str, images: Array, labels: Array) -> Hand:
     return Hand(writer, images, labels, capital, min(0.8 * float(np.median(pens)) / capital, 0.16))
 
 
-def synthetic_hand(writer: str, characters: str, rng: np.random.Generator, quirk: float = 0.55) -> Hand:
+def synthetic_hand(
+    writer: str, characters: str, rng: np.random.Generator, quirk: float = 0.55, haste: float = 0
+) -> Hand:
     """A made-up writer who has written each of `characters`."""
-    pen = SyntheticWriter(rng, quirk)
+    pen = SyntheticWriter(rng, quirk, haste)
     return make_hand(writer, np.array([pen.draw(c) for c in characters]), np.array(list(characters)))

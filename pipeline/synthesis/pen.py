@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -50,8 +51,8 @@ def trace(canvas: Array, curves: list[Array], width: float) -> None:
 class SyntheticWriter:
     """Keeps one shape and one set of quirks for each character, and varies a little each time."""
 
-    def __init__(self, rng: np.random.Generator, quirk: float = 0.55) -> None:
-        self.rng = rng
+    def __init__(self, rng: np.random.Generator, quirk: float = 0.55, haste: float = 0) -> None:
+        self.rng, self.haste = rng, haste
         self.slant = rng.normal(0.1, 0.13)
         self.breadth = rng.uniform(0.8, 1.25)
         self.pen = rng.uniform(1.2, 3.6)
@@ -62,12 +63,27 @@ class SyntheticWriter:
         """A (CANVAS, CANVAS) uint8 image, ink high."""
         if character not in self.habits:
             shapes = prototypes()[character]
-            self.habits[character] = self._bend(shapes[self.rng.integers(len(shapes))], self.quirk)
+            shape = shapes[self.rng.integers(len(shapes))]
+            self.habits[character] = self._bend(self._hurried(shape) if self.haste else shape, self.quirk)
         curves = self._bend(self.habits[character], 0.28)
         matrix = np.array([[self.breadth, 0], [-self.slant, 1]]) * CAPITAL / 10
         canvas = np.zeros((2 * CANVAS, 2 * CANVAS), np.uint8)
         trace(canvas, [2 * (curve - (3.5, 6)) @ matrix + CANVAS for curve in curves], 2 * (pen or self.pen) - 1)
         return cv2.resize(canvas, (CANVAS, CANVAS), interpolation=cv2.INTER_AREA)
+
+    def _hurried(self, curves: list[Array]) -> list[Array]:
+        """Shifts the character's waist, and adds the hooks and drags of a pen that is lifted late."""
+        waist = [-5, 0, 5 + self.rng.normal(0, 0.8), 10, 15]
+        curves = [np.column_stack([c[:, 0], np.interp(c[:, 1], [-5, 0, 5, 10, 15], waist)]) for c in curves]
+        extra = [
+            np.linspace(end, end + self.rng.normal((side, -0.3), 0.7), 4)
+            for end, side in ((curves[0][0], -0.8), (curves[-1][-1], 0.8))
+            if self.rng.random() < self.haste
+        ]
+        for stroke, following in pairwise(curves):
+            if self.rng.random() < self.haste:
+                extra.append(np.linspace(stroke[-1], following[0], 12)[: self.rng.integers(2, 8)])
+        return curves + extra
 
     def _bend(self, curves: list[Array], amount: float) -> list[Array]:
         """Moves all strokes through one smooth random field, and each a little by itself."""

@@ -24,7 +24,7 @@ def wear(line: Line, size: float, rng: np.random.Generator) -> Array:
     """A grey scan of the line, `size` pixels to a capital. Columns stay where they were."""
     ink = line.ink
     if rng.random() < 0.8:
-        ink = reink(ink, size, rng.uniform(0.38, 0.8))
+        ink = reink(ink, size, rng.uniform(0.38, 0.8) if rng.random() < 0.9 else rng.uniform(0.22, 0.4))
     ink = _waver(ink, size, rng)
     if rng.random() < 0.3:
         ink = cv2.multiply(
@@ -94,6 +94,9 @@ def _litter(ink: Array, size: float, rng: np.random.Generator) -> None:
     if rng.random() < 0.2:
         x, y = int(rng.integers(columns)), round(rng.choice([0.3, 1.7]) * size)
         ink[y : y + round(rng.uniform(0.1, 0.4) * size), x] = 255
+    if rng.random() < 0.3:  # the crop's edge cuts through whatever stands beside the field
+        y, x = round(rng.uniform(0.6, 1.5) * size), 0 if rng.random() < 0.5 else columns - 2
+        ink[y : y + round(rng.uniform(0.1, 0.4) * size), x : x + 2] = rng.integers(120, 256)
 
 
 def _patterned(ink: Array, size: float, rng: np.random.Generator) -> Array:

@@ -9,18 +9,21 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from samehand.pipeline.training.corpus import ALPHABETS
 from samehand.pipeline.training.quantise import quantise
 from samehand.pipeline.training.recipe import NetworkRecipe
-from samehand.pipeline.training.tape import HEIGHT, Tape
+from samehand.pipeline.training.tape import HEIGHT, KINDS, Tape
 from samehand.stages.alphabet import BUNDLED
 from samehand.stages.arrays import Array
 
-WINDOWS, WIDTH = 16, 384  # a batch is this many stretches of tape, each this many columns wide
+WINDOWS, WIDTH = 24, 384  # a batch is this many stretches of tape, each this many columns wide
 EDGE = 12  # columns at each end of a stretch that may hold half a character
 EMBEDDING = 192
 CHECKPOINT_EVERY = 1000
 # The ways in which one unbroken run can fill the three slots around a character's centre.
 RUNS = torch.tensor([[1.0, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [0, 1, 1], [1, 1, 1]])
+# A field's type all but rules out the other classes, so little effort goes into telling O from 0 or o.
+PRIORS = torch.tensor([[-4.0 * (c.isalnum() and c not in ALPHABETS[kind]) for c in BUNDLED] for kind in KINDS])
 
 Pair = tuple[int, int]
 
@@ -28,6 +31,25 @@ Pair = tuple[int, int]
 def _layer(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class _Detour(nn.Module):
+    """Adds a correction to its input, and starts by adding nothing."""
+
+    def __init__(self, channels: int, inner: int, kernel: Pair, dilation: int) -> None:
+        super().__init__()
+        padding = (kernel[0] // 2, dilation)
+        self.path = nn.Sequential(
+            nn.Conv2d(channels, inner, kernel, 1, padding, (1, dilation), bias=False),
+            nn.BatchNorm2d(inner),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(inner, channels, 1, bias=False),
+            nn.BatchNorm2d(channels),
+        )
+        nn.init.zeros_(self.path[-1].weight)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return functional.relu(inputs + self.path(inputs))
 
 
 class LineNetwork(nn.Module):
@@ -42,7 +64,9 @@ class LineNetwork(nn.Module):
             _layer(64, 64, (3, 3), (1, 1), (1, 1)),
             _layer(64, 96, (3, 3), (2, 1), (1, 1)),
             _layer(96, 96, (3, 3), (1, 1), (1, 1)),
+            _Detour(96, 128, (3, 3), 1),
             _layer(96, 256, (HEIGHT // 8, 1), (1, 1), (0, 0)),
+            _Detour(256, 192, (1, 3), 2),
         )
         self.describe = _layer(256, EMBEDDING, (1, 3), (1, 1), (0, 1))
         self.locate = nn.Sequential(
@@ -75,7 +99,7 @@ def _loss(network: LineNetwork, tape: Tape, rng: np.random.Generator) -> tuple[T
     slots = np.round((centres - 0.5) / 2).astype(int)
     room = np.diff(slots + window * WIDTH, prepend=-9, append=WINDOWS * WIDTH)
     barred = torch.from_numpy(np.column_stack([room[:-1] < 4, np.zeros(len(rows), bool), room[1:] < 3]))
-    counts = np.stack([np.ones((WINDOWS, WIDTH // 2)), tape.numeric[columns[:, ::2]]], axis=2)
+    counts = np.stack([np.ones((WINDOWS, WIDTH // 2)), tape.kinds[columns[:, ::2]] == KINDS.index("digits")], axis=2)
     counted = np.zeros((WINDOWS, WIDTH // 2, 1))
     counted[:, EDGE // 2 + 2 : -EDGE // 2 - 2] = 1
     around = window[:, None], slots[:, None] + [-1, 0, 1]
@@ -88,6 +112,7 @@ def _loss(network: LineNetwork, tape: Tape, rng: np.random.Generator) -> tuple[T
     left = at.astype(int)
     share = torch.from_numpy((at - left).astype(np.float32))[:, None]
     scores = network.classify(torch.lerp(frames[window, left], frames[window, left + 1], share))
+    scores += PRIORS[tape.kinds[tape.centres[rows].astype(int)].astype(int)]
     return finding / len(rows), functional.cross_entropy(scores, torch.from_numpy(tape.classes[rows]))
 
 

@@ -32,7 +32,7 @@ def quantise(onnx: bytes, tape: Tape) -> bytes:
             rounded,
             _Stretches(tape),
             quant_format=QuantFormat.QOperator,
-            op_types_to_quantize=["Conv", "Relu"],
+            op_types_to_quantize=["Conv", "Relu", "Add"],
             nodes_to_exclude=["/trunk/trunk.0/trunk.0.0/Conv"],
             per_channel=True,
             reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI

@@ -10,7 +10,8 @@ from samehand.pipeline.toml_file import Table
 class SourceRecipe(Table):
     """One collection of characters."""
 
-    files: list[Path] = []  # none means the synthesiser
+    files: list[Path] = []
+    fonts: list[str] = []  # handwriting fonts, each a writer; with neither files nor fonts, the synthesiser writes
     population: str  # sources of one population share their writer numbers
     validation: float = Field(0.1, gt=0, lt=1)  # the share of writers kept for calibration
     style: float = Field(1, ge=0)  # this source's weight in the style model and in calibration

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samehand.pipeline.synthesis.compose import Line
-from samehand.pipeline.training.corpus import Source, random_field
+from samehand.pipeline.training.corpus import ALPHABETS, Source, random_field
 from samehand.stages.alphabet import BUNDLED
 from samehand.stages.arrays import Array
 from samehand.stages.segmentation.lone_field import lone_ink
@@ -14,6 +14,7 @@ from samehand.stages.segmentation.strip import to_strip
 
 HEIGHT = 32
 BATCH = 2000
+KINDS = list(ALPHABETS)
 Draw = Callable[[list[Source], np.random.Generator], tuple[str, Line, Array]]
 
 
@@ -22,7 +23,7 @@ class Tape:
     """Strips in a row, and the characters on them."""
 
     ink: Array  # (columns, HEIGHT) uint8
-    numeric: Array  # (columns,) bool: the column belongs to a field of digits
+    kinds: Array  # (columns,) the type of the column's field, as an index into KINDS
     centres: Array  # (characters,) ascending columns
     classes: Array  # (characters,) indices into BUNDLED
 
@@ -47,14 +48,14 @@ def _one_field(sources: list[Source], rng: np.random.Generator, draw: Draw) -> T
             width = len(strip.columns)
             centres = np.interp(line.spans[:, 1], strip.columns, np.arange(width))
             classes = np.array([BUNDLED.index(label) for label in line.labels])
-            return Tape(strip.ink.T, np.full(width, kind == "digits"), centres, classes)
+            return Tape(strip.ink.T, np.full(width, KINDS.index(kind), np.uint8), centres, classes)
 
 
 def _splice(tapes: list[Tape]) -> Tape:
     starts = np.cumsum([0] + [len(tape.ink) for tape in tapes])
     return Tape(
         np.concatenate([tape.ink for tape in tapes]),
-        np.concatenate([tape.numeric for tape in tapes]),
+        np.concatenate([tape.kinds for tape in tapes]),
         np.concatenate([tape.centres + start for tape, start in zip(tapes, starts, strict=False)]),
         np.concatenate([tape.classes for tape in tapes]),
     )
