@@ -13,7 +13,7 @@ from samehand.stages.model import Model
 
 BUNDLED = ("default", "chaincode")
 MAGIC = b"samehand model "
-FORMAT = 1
+FORMAT = 2
 
 
 def model_bytes(model: Model) -> bytes:
@@ -27,7 +27,7 @@ def parse_model(data: bytes, name: str) -> Model:
     header, digest, body = (*data.split(b"\n", 2), b"", b"")[:3]
     if not header.startswith(MAGIC):
         raise UsageError(f"{name} is not a samehand model")
-    if header != b"%s%d" % (MAGIC, FORMAT):
+    if header not in [b"%s%d" % (MAGIC, number) for number in range(1, FORMAT + 1)]:
         raise UsageError(f"{name} was made by a newer samehand: upgrade to open it")
     if digest != _digest(body).encode():
         raise UsageError(f"{name} is damaged or cut short: copy or train it again")

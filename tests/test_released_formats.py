@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from support import lines, run, values
 
+from samehand.pipeline.state.ledger import Ledger
+
 SAMPLES = Path(__file__).parent / "released"
 
 
@@ -28,3 +30,11 @@ def test_old_files_open_whole(saved):
     (saved / "truth.csv").write_text("source,page,field,value\nfirst.png,1,grid,XOXO\n")
     run("correct", "--state", "state", "truth.csv", cwd=saved)
     assert lines(run("export", "--state", "state", cwd=saved))[0]["fields"]["grid"]["value"] == "XOXO"
+
+
+def test_a_new_state_folder_knows_an_old_model_by_the_version_of_its_file(saved):
+    (page,) = lines(
+        run("read", "--form", "form.toml", "--model", "marks.model", "--state", "new", "first.png", cwd=saved)
+    )
+    with Ledger(saved / "new") as ledger:
+        assert ledger.model(page["model"]).version == page["model"]

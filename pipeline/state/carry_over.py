@@ -1,6 +1,7 @@
-"""Teaches a writer's profile what was verified while other models were in use.
+"""Teaches a writer's profile what was known while other models were in use.
 
-A profile means nothing under another model, but a verified field's ink does: it is described again.
+A profile means nothing under another model, but a field's ink does: it is described again. Verified fields
+are carried to any model, and accepted ones to another version of the model that accepted them.
 """
 
 import json
@@ -20,15 +21,16 @@ from samehand.stages.recogniser import Recogniser
 from samehand.stages.records import NO_LESSON, Lesson, Region
 from samehand.stages.segmentation.strip import region_strip
 
-LATEST = 300  # verified fields; older ones would have faded from the profile anyway
+LATEST = 300  # fields; older ones would have faded from the profile anyway
 # A field whose taught_at is NULL has been reset out of the writer's profiles, and stays out.
-VERIFIED = """
+KNOWN = """
     SELECT fields.number, value FROM pages JOIN fields ON fields.page = pages.number
     JOIN inks ON inks.field = fields.number
-    WHERE writer = ? AND model != ? AND fields.status = 'verified' AND taught_at IS NOT NULL
-    ORDER BY pages.number DESC LIMIT ?"""
+    WHERE writer = ?1 AND model != ?2 AND taught_at IS NOT NULL
+        AND (fields.status = 'verified' OR fields.status = 'accepted' AND instr(model, ?3 || '@') = 1)
+    ORDER BY fields.status = 'verified' DESC, pages.number DESC LIMIT ?4"""
 INK = """
-    SELECT name, form_key, inside, ink FROM fields JOIN pages ON pages.number = fields.page
+    SELECT name, form_key, inside, ink, fields.status FROM fields JOIN pages ON pages.number = fields.page
     JOIN inks ON inks.field = fields.number WHERE fields.number = ?"""
 # These two spare most pages a search through all of their writer's past.
 MARKS = """
@@ -60,7 +62,7 @@ class CarryOver:
 
     def _update(self, writer: str) -> None:
         own = writer, self.recogniser.model.version
-        wanted = set(map(tuple, self.ledger.db.execute(VERIFIED, (*own, LATEST))))
+        wanted = set(map(tuple, self.ledger.db.execute(KNOWN, (*own, self.recogniser.model.name, LATEST))))
         held = set(
             map(tuple, self.ledger.db.execute("SELECT field, value FROM carried WHERE writer = ? AND model = ?", own))
         )
@@ -100,4 +102,5 @@ class CarryOver:
         candidates = recogniser.segment.propose([strip], [kind.numeric])
         evidence = recogniser.singlet(candidates, features(candidates, recogniser.model), [field.type])
         lesson = recogniser.verified_lesson(evidence, field, value)
-        return evidence.features[lesson.rows], replace(lesson, rows=np.arange(len(lesson.rows)))
+        verified = stored["status"] == "verified"
+        return evidence.features[lesson.rows], replace(lesson, rows=np.arange(len(lesson.rows)), verified=verified)

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -120,7 +120,8 @@ class Ledger:
         return (self.result(row[0]) for row in self.db.execute("SELECT number FROM pages ORDER BY number"))
 
     def _model(self, version: str) -> Model:
-        return parse_model(self.one("SELECT data FROM assets WHERE key = ?", version), version)
+        stored = parse_model(self.one("SELECT data FROM assets WHERE key = ?", version), version)
+        return replace(stored, version=version)  # a model from an older file is stored under that file's digest
 
     def _form(self, key: str) -> Form:
         form: Form = wire.loads(self.one("SELECT data FROM assets WHERE key = ?", key))

@@ -1,11 +1,13 @@
-"""A change of model keeps what people verified, and nothing else of the old profile."""
+"""A change of model keeps what people verified. A new version of the same model also keeps what was accepted."""
+
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support import crop, hand
 
 from samehand import read
-from samehand.pipeline.model_file import load_model
+from samehand.pipeline.model_file import load_model, save_model
 from samehand.pipeline.state.carry_over import CarryOver
 from samehand.pipeline.state.corrections import Corrector
 from samehand.pipeline.state.ledger import Ledger
@@ -46,3 +48,14 @@ def test_reading_with_another_model_starts_from_the_verified_fields(ledger):
     learned = counts(ledger.profile("w", model.version), model)
     assert page.profile == 1 and "3" not in learned
     assert np.allclose([learned["2"], learned["5"]], 2, atol=0.05)
+
+
+def test_a_new_version_of_a_model_keeps_what_the_old_one_accepted(ledger, tmp_path):
+    assert ledger.one("SELECT count(*) FROM fields WHERE status = 'accepted'") == 2
+    old = load_model("default")
+    save_model(replace(old, head=old.head * 1.01), tmp_path / "newer.model")
+    newer = load_model(str(tmp_path / "newer.model"))
+    Corrector(ledger).verify(1, "2525", "test")
+    profile = CarryOver(ledger, Recogniser(newer, [], Strategy())).profile("w")
+    assert counts(profile, newer) == {"2": 2, "3": 2, "4": 2, "5": 2}
+    assert [newer.classes[c] for c in np.flatnonzero(profile.tally.verified)] == ["2", "5"]

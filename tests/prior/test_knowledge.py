@@ -174,10 +174,11 @@ def test_each_calibrator_recovers_true_chances_and_keeps_under_its_ceiling(name)
     assert confidence.max() <= 0.99
 
 
+@pytest.mark.parametrize("count", [40, 100, 150, 200, 300, 600])
 @pytest.mark.parametrize("name", CALIBRATORS)
-def test_a_calibrator_copes_when_every_labelled_field_was_right(name):
-    fields = trials(40, True)
-    assert calibrated(name, fields, 40).confidence(fields.signals, fields.numeric).mean() > 0.85
+def test_a_calibrator_copes_when_every_labelled_field_was_right(name, count):
+    fields = trials(count, True)
+    assert calibrated(name, fields, count).confidence(fields.signals, fields.numeric).mean() > 0.85
 
 
 def test_a_small_margin_means_high_risk_even_if_the_data_never_showed_it():

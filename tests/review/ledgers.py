@@ -38,14 +38,14 @@ def truths(survey):
 
 
 def tallies(state):
-    """Each writer's counts and sums, as one array."""
+    """Each writer's counts, verified counts and sums, as one array."""
     with Ledger(state) as ledger:
         keys = ledger.db.execute("SELECT writer, model FROM profiles").fetchall()
         return {writer: _flat(ledger.profile(writer, model).tally) for writer, model in keys}
 
 
 def _flat(tally):
-    return np.column_stack([tally.counts, tally.sums])
+    return np.column_stack([tally.counts, 0 * tally.counts if tally.verified is None else tally.verified, tally.sums])
 
 
 def assert_profiles_hold_just_their_lessons(state):
@@ -57,7 +57,8 @@ def assert_profiles_hold_just_their_lessons(state):
             style, lesson = teacher.recogniser(stored["model"]).model.style, stored.lesson
             left = 0.5 ** (ledger.profile(stored["writer"], stored["model"]).age - stored["taught_at"])
             shapes = style.whitened(stored.evidence.features[lesson.rows], lesson.classes)
-            total = expected.setdefault(stored["writer"], np.zeros((len(style.own), 1 + style.own.shape[1])))
-            np.add.at(total, lesson.classes, left * lesson.weights[:, None] * np.insert(shapes, 0, 1, axis=1))
+            total = expected.setdefault(stored["writer"], np.zeros((len(style.own), 2 + style.own.shape[1])))
+            taught = np.insert(shapes, [0, 0], [1, stored["status"] == "verified"], axis=1)
+            np.add.at(total, lesson.classes, left * lesson.weights[:, None] * taught)
     for writer, tally in tallies(state).items():
         np.testing.assert_allclose(tally, expected.get(writer, 0), atol=2e-3)
