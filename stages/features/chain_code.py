@@ -1,6 +1,6 @@
 """Directional chain-code features: how much contour runs each way in each part of a glyph."""
 
-from functools import cache, partial
+from functools import cache
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ STRAIGHTENING = 0.7  # the slant that is left tells / from 1
 
 # A 2x2 block of pixels, as the bits top-left 1, top-right 2, bottom-left 4 and bottom-right 8,
 # fixes the contour step that passes through it. So no contour needs tracing.
-_STEPS = np.zeros((4, 256), np.uint8)
+_STEPS = np.zeros((4, 256), np.float32)
 _STEPS[0, [3, 12]] = 1  # level
 _STEPS[1, [5, 10]] = 1  # upright
 _STEPS[2, [1, 14, 8, 7]] = 1  # rising
@@ -41,9 +41,10 @@ def chain_code(glyphs: Array, grid: int = GRID, steady: bool = False) -> Array:
     """
     if not len(glyphs):
         return np.zeros((0, 4 * grid * grid), np.float32)
-    outlines = [_blocks(glyphs, EDGE)] if not steady else list(map(partial(_blocks, _straightened(glyphs)), EDGES))
-    planes = (sum(cv2.LUT(blocks, steps) for blocks in outlines) for steps in _STEPS)
-    return np.sqrt(np.hstack([np.asarray(plane, np.float32) @ _sampler(grid) for plane in planes]) / len(outlines))
+    glyphs, edges = (_straightened(glyphs), EDGES) if steady else (glyphs, (EDGE,))
+    outlines = (_blocks(glyphs, edge) for edge in edges)
+    sampled = [np.hstack([cv2.LUT(blocks, steps) @ _sampler(grid) for steps in _STEPS]) for blocks in outlines]
+    return np.asarray(np.sqrt(np.mean(sampled, axis=0)))
 
 
 def _blocks(glyphs: Array, edge: float) -> Array:

@@ -12,7 +12,7 @@ SOLID = 110  # of 255: ink that is surely a stroke, once the contrast is stretch
 def darkness(grey: Array, reach: int) -> Array:
     """How much darker each pixel is than the paper within `reach` pixels of it, from 0 to 255."""
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((reach | 1, reach | 1), np.uint8))
-    return cv2.bitwise_not(cv2.divide(np.maximum(grey, 1), np.maximum(paper, 1), scale=255))
+    return cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
 
 
 def stretch(dark: Array) -> Array:

@@ -44,6 +44,13 @@ def test_results_are_scored_against_truth(tmp_path):
     assert b"71239" in run("evaluate", "results.jsonl", "truth.csv", cwd=tmp_path).stdout
 
 
+@pytest.mark.parametrize("cell", ["'02139", '"=""02139"""'])
+def test_a_cell_marked_as_text_for_a_spreadsheet_is_scored_without_the_mark(tmp_path, cell):
+    (tmp_path / "truth.csv").write_text(f"source,page,field,value\na.png,1,zip,{cell}\n")
+    results = result("a.png", zip=("02139", "accepted")).encode()
+    assert json.loads(run("evaluate", "--truth", tmp_path / "truth.csv", "--json", stdin=results).stdout)["exact"] == 1
+
+
 def test_an_ambiguous_truth_row_is_refused_by_name(tmp_path):
     (tmp_path / "truth.csv").write_text("source,page,field,value\na.png,1,zip,1\n")
     results = result("x/a.png", zip=("1", "review")) + result("y/a.png", zip=("2", "review"))
