@@ -27,7 +27,7 @@ FEWEST_FOR_STARTS = 40
 # that is in some doubt, and that is itself a fair share of what is known about its writer.
 DOUBT, FAIR_SHARE = 0.02, 0.2
 ALTERNATIVES = 3
-SAY = 0.65  # adaptation's weight where the network's own classifier has a vote too
+SAY = 0.85  # adaptation's weight where the network's own classifier has a vote too
 BEAM, RULED_BEAM = 5, 32  # readings kept for a field; rules need more to choose from
 
 

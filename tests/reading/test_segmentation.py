@@ -89,7 +89,9 @@ def test_touching_characters_are_split():
 
 def test_characters_joined_by_a_stroke_are_split(read):
     grey = crop("900", gap=0.15, gap_spread=0)
-    grey[27:29, 40:-45] = np.minimum(grey[27:29, 40:-45], 40)
+    row = np.flatnonzero((grey < 128).any(axis=1))[8]
+    left, *_, right = np.flatnonzero(grey[row] < 128)
+    grey[row : row + 2, left + 12 : right - 12] = 40
     assert cv2.connectedComponents((grey < 128).view(np.uint8))[0] == 2
     assert read(grey).value == "900"
 
