@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from samehand.pipeline import wire
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.state.erasure import erase_pages, erase_scans, overwrite_traces
@@ -54,8 +56,9 @@ def samples(ledger: Ledger, writer: str, most: int) -> dict[str, list[Array]]:
     found: dict[str, list[Array]] = {}
     for model, packed, picture in rows:
         lesson, glyphs, classes = wire.loads(packed), glyphs_from_png(picture), ledger.model(model).classes
+        taught = np.bincount(lesson.rows, lesson.weights)  # less than 1 for an unusual shape, which still belongs here
         for row, label, weight in zip(lesson.rows, lesson.classes, lesson.weights, strict=True):
-            if weight > 0.5 and classes[label] != BLOT:
+            if weight > max(taught[row] / 2, 0.1) and classes[label] != BLOT:
                 found.setdefault(classes[label], []).append(glyphs[row])
     return {label: glyphs[:most] for label, glyphs in sorted(found.items())}
 
