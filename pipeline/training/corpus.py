@@ -114,9 +114,12 @@ def with_marks(picks: list[int], share: float, rng: np.random.Generator) -> list
 def random_field(sources: list[Source], rng: np.random.Generator) -> tuple[str, Line, Array]:
     """A field by a training writer: its type, what was written, and its grey scan."""
     weights = np.array([[source.recipe.digits, source.recipe.letters] for source in sources]).ravel()
-    index, letters = divmod(int(rng.choice(len(weights), p=weights / weights.sum())), 2)
-    kind = str(rng.choice(list(LETTER_MIX), p=list(LETTER_MIX.values()))) if letters else "digits"
-    writers, characters = sources[index].odds[kind]
+    while True:
+        index, letters = divmod(int(rng.choice(len(weights), p=weights / weights.sum())), 2)
+        kind = str(rng.choice(list(LETTER_MIX), p=list(LETTER_MIX.values()))) if letters else "digits"
+        writers, characters = sources[index].odds[kind]
+        if writers[-1]:  # someone there writes this type
+            break
     (writer,) = _drawn(writers, 1, rng)
     hand = sources[index].training[writer]
     picks = _drawn(characters[writer], int(rng.integers(1, 4) if rng.random() < 0.2 else rng.integers(4, 12)), rng)

@@ -9,7 +9,9 @@ from support import crop, hand, run
 
 import samehand
 from samehand.pipeline.synthesis.fonts import font_hand
+from samehand.pipeline.training.corpus import random_field, split
 from samehand.pipeline.training.difficulty import STRESS, difficulties
+from samehand.pipeline.training.recipe import SourceRecipe
 from samehand.pipeline.training.variants import some
 from samehand.stages.alphabet import DIGITS
 
@@ -35,3 +37,9 @@ def test_a_character_that_looks_like_another_is_drawn_more_often():
     images[0] = images[1]
     odds = difficulties([replace(hands[0], images=images), *hands])[0]
     assert odds[0] > STRESS and odds[1:].max() < 2
+
+
+def test_a_source_of_capitals_alone_writes_no_field_of_small_letters():
+    capitals, rng = some(hand(), np.char.isupper(hand().labels)), np.random.default_rng(0)
+    source = split(SourceRecipe(population="capitals", letters=1), [capitals], set())
+    assert {random_field([source], rng)[0] for _ in range(30)} == {"upper", "any"}
