@@ -7,7 +7,7 @@ from typing import Any
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.evaluation.scoring import Score, interval
-from samehand.pipeline.forms.typed import AS_TEXT
+from samehand.pipeline.forms.typed import unmarked
 from samehand.pipeline.terminal import console, print_table, printable
 from samehand.pipeline.truth import PageIndex, Truth
 
@@ -58,7 +58,7 @@ def score(pages: Iterable[Line], rows: list[Truth]) -> Report:
         if page["fields"] and row.field not in page["fields"]:
             raise UsageError(f"{row.where}: {row.source} has no field {row.field}")
         result = page["fields"].get(row.field, {"value": "\0", "status": "review"})
-        read, true, kind = _compared(result["value"], row.value)
+        read, true, kind = _compared(result["value"], unmarked(row.value))
         scores = [report.overall, report.kinds.setdefault(kind, Score())]
         if page["writer"]:
             scores.append(report.writers.setdefault(page["writer"], Score()))
@@ -76,8 +76,6 @@ def score(pages: Iterable[Line], rows: list[Truth]) -> Report:
 
 def _compared(value: str | bool, true: str) -> tuple[str, str, str]:
     """The two values as they are compared, and the kind that they are counted under."""
-    if insisted := AS_TEXT.fullmatch(true):
-        true = insisted[1] or insisted[2] or ""
     if isinstance(value, bool):
         return str(int(value)), str(int(true.lower() in TICKED)), "marks"
     tests = {"empty": not true, "digits": true.isdecimal(), "capitals": true.isupper(), "lower case": true.islower()}

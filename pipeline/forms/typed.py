@@ -19,6 +19,12 @@ class LostZerosError(UsageError):
     """A spreadsheet may have taken the value for a number, and dropped its zeros."""
 
 
+def unmarked(cell: str) -> str:
+    """The cell without the mark, if it has one, that keeps it text in a spreadsheet."""
+    marked = AS_TEXT.fullmatch(cell)
+    return (marked[1] or marked[2] or "") if marked else cell
+
+
 def typed_value(text: str, field: Field, read: str | bool | None = None, spreadsheet: bool = False) -> str | bool:
     """The value in the field's own spelling. Raises UsageError if no writer could have put it there.
 
@@ -26,8 +32,8 @@ def typed_value(text: str, field: Field, read: str | bool | None = None, spreads
     the remains of `read`, or of a value that keeps the rules, raises LostZerosError.
     """
     text = unicodedata.normalize("NFC", text).strip()
-    if spreadsheet and (insisted := AS_TEXT.fullmatch(text)):
-        return typed_value(insisted[1] or insisted[2] or "", field)
+    if spreadsheet and AS_TEXT.fullmatch(text):
+        return typed_value(unmarked(text), field)
     if spreadsheet and SHORTENED.fullmatch(text):
         raise UsageError(f"{text} is a number that a spreadsheet has shortened; format the column as text")
     try:

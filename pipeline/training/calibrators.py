@@ -23,9 +23,8 @@ def _region(**ranges: tuple[float, float]) -> tuple[Array, Array]:
     usual |= {"unaided lead": (-KNEE, KNEE), "long unaided lead": (KNEE, KNEE)}
     named = usual | {name.replace("_", " "): limits for name, limits in ranges.items()}
     low, high = np.array([named.get(name, (-2, 0)) for name in SIGNALS], float).T
-    return np.vstack([np.eye(len(low)), -np.eye(len(low))]), np.append(
-        high, -low
-    ) + 0.01  # a flat box defeats the solver
+    slack = 0.01  # a flat box defeats the solver
+    return np.vstack([np.eye(len(low)), -np.eye(len(low))]), np.append(high, -low) + slack
 
 
 RULES = (
