@@ -36,7 +36,7 @@ def _sampler(grid: int) -> Array:
 def chain_code(glyphs: Array, grid: int = GRID, steady: bool = False) -> Array:
     """(n, GLYPH, GLYPH) uint8 glyphs give (n, 4 * grid * grid) features.
 
-    `steady` ones depend less on the slant and on where a stroke's edge falls, and take three times as long.
+    `steady` ones depend less on the slant and on where a stroke's edge falls.
     They suit Latin script; Chinese numerals read worse with them.
     """
     if not len(glyphs):
