@@ -17,10 +17,14 @@ _CATMULL_ROM = _STEPS @ np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [
 
 
 @cache
-def prototypes() -> dict[str, list[list[Array]]]:
-    """For each character its shapes, each a list of (points, 2) polylines."""
-    table = tomllib.loads((files("samehand") / "configs/strokes.toml").read_text("utf-8"))
-    return {character: [_polylines(shape) for shape in shapes] for character, shapes in table.items()}
+def prototypes(words: bool = False) -> dict[str, list[list[Array]]]:
+    """For each character its shapes, each a list of (points, 2) polylines. `words` adds the word recogniser's."""
+    found: dict[str, list[list[Array]]] = {}
+    for name in ["strokes", "word-strokes"] if words else ["strokes"]:
+        table = tomllib.loads((files("samehand") / f"configs/{name}.toml").read_text("utf-8"))
+        for character, shapes in table.items():
+            found.setdefault(character, []).extend(map(_polylines, shapes))
+    return found
 
 
 def _polylines(shape: str) -> list[Array]:
@@ -51,21 +55,25 @@ def trace(canvas: Array, curves: list[Array], width: float) -> None:
 class SyntheticWriter:
     """Keeps one shape and one set of quirks for each character, and varies a little each time."""
 
-    def __init__(self, rng: np.random.Generator, quirk: float = 0.55, haste: float = 0) -> None:
-        self.rng, self.haste = rng, haste
+    def __init__(self, rng: np.random.Generator, quirk: float = 0.55, haste: float = 0, words: bool = False) -> None:
+        self.rng, self.haste, self.shapes = rng, haste, prototypes(words)
         self.slant = rng.normal(0.1, 0.13)
         self.breadth = rng.uniform(0.8, 1.25)
         self.pen = rng.uniform(1.2, 3.6)
         self.quirk = quirk
         self.habits: dict[str, list[Array]] = {}
 
-    def draw(self, character: str, pen: float | None = None) -> Array:
-        """A (CANVAS, CANVAS) uint8 image, ink high."""
+    def strokes(self, character: str) -> list[Array]:
+        """The character written once, as polylines in the prototypes' units."""
         if character not in self.habits:
-            shapes = prototypes()[character]
+            shapes = self.shapes[character]
             shape = shapes[self.rng.integers(len(shapes))]
             self.habits[character] = self._bend(self._hurried(shape) if self.haste else shape, self.quirk)
-        curves = self._bend(self.habits[character], 0.28)
+        return self._bend(self.habits[character], 0.28)
+
+    def draw(self, character: str, pen: float | None = None) -> Array:
+        """A (CANVAS, CANVAS) uint8 image, ink high."""
+        curves = self.strokes(character)
         matrix = np.array([[self.breadth, 0], [-self.slant, 1]]) * CAPITAL / 10
         canvas = np.zeros((2 * CANVAS, 2 * CANVAS), np.uint8)
         trace(canvas, [2 * (curve - (3.5, 6)) @ matrix + CANVAS for curve in curves], 2 * (pen or self.pen) - 1)

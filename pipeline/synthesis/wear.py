@@ -28,7 +28,7 @@ def wear(line: Line, size: float, rng: np.random.Generator) -> Array:
     ink = _waver(ink, size, rng)
     if rng.random() < 0.3:
         ink = cv2.multiply(
-            ink, _clouds(ink.shape, size / rng.uniform(2, 6), rng.uniform(0.1, 0.45), 0.9, rng), dtype=cv2.CV_8U
+            ink, clouds(ink.shape, size / rng.uniform(2, 6), rng.uniform(0.1, 0.45), 0.9, rng), dtype=cv2.CV_8U
         )
     inked = np.flatnonzero(ink.max(axis=1) > 100)
     top, bottom = (inked[0], inked[-1]) if len(inked) else (0, len(ink) - 1)
@@ -52,7 +52,7 @@ def wear(line: Line, size: float, rng: np.random.Generator) -> Array:
     return cv2.bitwise_not(ink)
 
 
-def _clouds(shape: tuple[int, ...], grain: float, spread: float, mean: float, rng: np.random.Generator) -> Array:
+def clouds(shape: tuple[int, ...], grain: float, spread: float, mean: float, rng: np.random.Generator) -> Array:
     """Smooth float32 noise whose blobs are about `grain` pixels across."""
     coarse = rng.standard_normal((round(shape[0] / grain) + 2, round(shape[1] / grain) + 2), np.float32)
     return cv2.resize(coarse * np.float32(spread) + np.float32(mean), shape[::-1], interpolation=cv2.INTER_CUBIC)
@@ -64,7 +64,7 @@ def _waver(ink: Array, size: float, rng: np.random.Generator) -> Array:
     amount = rng.uniform(0, 0.045) * size
     x, y = np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)[:, None]
     rise = np.clip(rng.normal(0, 0.025), -0.6 * size / columns, 0.6 * size / columns) * (x - columns / 2)
-    dx, dy = (_clouds(ink.shape, 0.55 * size, amount, 0, rng) for _ in range(2))
+    dx, dy = (clouds(ink.shape, 0.55 * size, amount, 0, rng) for _ in range(2))
     return cv2.remap(ink, dx + x, dy + y + rise.astype(np.float32), cv2.INTER_LINEAR)
 
 
@@ -104,11 +104,11 @@ def _patterned(ink: Array, size: float, rng: np.random.Generator) -> Array:
     rows, columns = ink.shape
     x, y = np.arange(columns, dtype=np.float32), np.arange(rows, dtype=np.float32)[:, None]
     contrast = rng.uniform(0.3, 0.85)
-    shade = _clouds(ink.shape, 1.3, rng.uniform(0.01, 0.07) * contrast, 0, rng)
+    shade = clouds(ink.shape, 1.3, rng.uniform(0.01, 0.07) * contrast, 0, rng)
     for _ in range(rng.integers(0, 3)):
         angle = rng.normal(0, 0.1) if rng.random() < 0.5 else rng.uniform(0, np.pi)
         depth = y * np.float32(np.cos(angle)) + x * np.float32(np.sin(angle))
-        depth = depth + _clouds(ink.shape, 1.5 * size, rng.uniform(0, 0.3) * size, 0, rng)
+        depth = depth + clouds(ink.shape, 1.5 * size, rng.uniform(0, 0.3) * size, 0, rng)
         wave = np.sin(depth * np.float32(2 * np.pi / max(rng.uniform(0.08, 0.35) * size, 2.5)))
         shade += wave.clip(0) ** 2 * np.float32(rng.uniform(0.08, 0.42) * contrast)
     pen = cv2.GaussianBlur(ink, (0, 0), rng.uniform(0.012, 0.035) * size) * np.float32(contrast / 255)

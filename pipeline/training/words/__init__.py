@@ -1,0 +1,1 @@
+"""Trains the word recogniser: its networks, its language model and its confidence."""

@@ -1,0 +1,67 @@
+"""The word recogniser's two convolutional networks, in PyTorch."""
+
+import unicodedata
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+FEATURES = 256
+Pair = tuple[int, int]
+
+
+def _convolution(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair) -> nn.Module:
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+
+
+class ResidualBlock(nn.Module):
+    """A dilated convolution and a pointwise one, added to their input. It starts as the identity."""
+
+    def __init__(self, channels: int, inner: int, kernel: Pair, dilation: Pair = (1, 1)) -> None:
+        super().__init__()
+        padding = (kernel[0] // 2 * dilation[0], kernel[1] // 2 * dilation[1])
+        self.path = nn.Sequential(
+            nn.Conv2d(channels, inner, kernel, 1, padding, dilation, bias=False),
+            nn.BatchNorm2d(inner),
+            nn.ReLU(inplace=True),
+            nn.Conv2d(inner, channels, 1, bias=False),
+            nn.BatchNorm2d(channels),
+        )
+        nn.init.zeros_(self.path[-1].weight)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        return functional.relu(inputs + self.path(inputs))
+
+
+class WordNetwork(nn.Module):
+    """Describes every fourth column of a line, and scores each class there for CTC. Class 0 is the blank."""
+
+    def __init__(self, alphabet: str) -> None:
+        super().__init__()
+        self.shapes = nn.Sequential(
+            _convolution(1, 32, (6, 6), (2, 2), (2, 2)),
+            _convolution(32, 64, (4, 4), (2, 2), (1, 1)),
+            ResidualBlock(64, 96, (3, 3)),
+            _convolution(64, 128, (4, 3), (2, 1), (1, 1)),
+            ResidualBlock(128, 128, (3, 3)),
+            _convolution(128, FEATURES, (4, 1), (1, 1), (0, 0)),
+            ResidualBlock(FEATURES, FEATURES, (1, 3)),
+        )
+        self.context = nn.Sequential(*(ResidualBlock(FEATURES, FEATURES, (1, 3), (1, step)) for step in (2, 4, 1, 3)))
+        self.register_buffer("parts", _parts(alphabet), persistent=False)
+        self.weights = nn.Parameter(0.02 * torch.randn(FEATURES + 1, len(self.parts)))
+
+    def forward(self, ink: Tensor) -> Tensor:
+        """(n, 1, 32, w) gives frames (n, w / 4, FEATURES)."""
+        return self.context(self.shapes(ink)).squeeze(2).transpose(1, 2)
+
+    def head(self) -> Tensor:
+        """The output layer, (FEATURES + 1, classes). Its last row is the bias."""
+        return self.weights @ self.parts
+
+
+def _parts(alphabet: str) -> Tensor:
+    """(parts, classes): a class's weights are its own plus its letter's and its accent's, so rare ones are learned."""
+    classes = [{"blank"}, *({f"only {c}", *unicodedata.normalize("NFD", c)} for c in alphabet)]
+    return torch.tensor([[float(part in own) for own in classes] for part in sorted(set().union(*classes))])

@@ -1,0 +1,31 @@
+"""The picture of one line of writing that the word network reads: its size, its proportions and its contrast."""
+
+import cv2
+import numpy as np
+
+from samehand.stages.arrays import Array
+
+HEIGHT = 32  # rows
+SPREAD = 4.0  # the ink's mean distance from the middle row. Capitals are then about 16 rows tall
+PITCH = 12.0  # columns for each character, toward which wide and narrow writing are drawn
+STRIDE = 4  # columns for each of the network's frames
+EDGE = 4  # columns of -1 that tell the network where a line ends
+FAINTEST = 22  # of 255: less contrast than this is not stretched to full black
+
+
+def widening(pitch: float) -> float:
+    """How much more to scale a line across than down. `pitch` is its width for each character, in spreads."""
+    return float(np.clip((PITCH / (pitch * SPREAD)) ** 0.65, 0.55, 1.6))
+
+
+def with_full_contrast(dark: Array) -> Array:
+    """uint8 darkness, with the paper at 0 and the strokes' cores at 255."""
+    counts = cv2.calcHist([dark], [0], None, [256], [0, 256]).ravel().cumsum()
+    paper, core = np.searchsorted(counts, counts[-1] * np.array([0.4, 0.992])).tolist()
+    return cv2.convertScaleAbs(cv2.subtract(dark, paper), alpha=255 / max(core - paper, FAINTEST))
+
+
+def network_input(lines: list[Array]) -> Array:
+    """Lines, each a whole number of frames wide, end to end between their edges: (1, 1, HEIGHT, columns) float32."""
+    edge = np.full((HEIGHT, EDGE), -255, np.int16)
+    return np.hstack([part for line in lines for part in (edge, line, edge)])[None, None] * np.float32(1 / 255)
