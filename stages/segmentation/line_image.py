@@ -18,10 +18,10 @@ def widening(pitch: float) -> float:
     return float(np.clip((PITCH / (pitch * SPREAD)) ** 0.65, 0.55, 1.6))
 
 
-def with_full_contrast(dark: Array) -> Array:
-    """uint8 darkness, with the paper at 0 and the strokes' cores at 255."""
+def with_full_contrast(dark: Array, most: float = np.inf) -> Array:
+    """uint8 darkness, with the paper at 0 and the strokes' cores at 255. The cores are at `most` so many pixels."""
     counts = cv2.calcHist([dark], [0], None, [256], [0, 256]).ravel().cumsum()
-    paper, core = np.searchsorted(counts, counts[-1] * np.array([0.4, 0.992])).tolist()
+    paper, core = np.searchsorted(counts, [0.4 * dark.size, dark.size - min(0.008 * dark.size, most)]).tolist()
     return cv2.convertScaleAbs(cv2.subtract(dark, paper), alpha=255 / max(core - paper, FAINTEST))
 
 

@@ -61,6 +61,23 @@ class WordNetwork(nn.Module):
         return self.weights @ self.parts
 
 
+class FinderNetwork(nn.Module):
+    """For each cell of 4 by 4 pixels: the log odds that a line runs through it, and that line's place and size."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            _convolution(1, 16, (6, 6), (2, 2), (2, 2)),
+            _convolution(16, 32, (4, 4), (2, 2), (1, 1)),
+            *(ResidualBlock(32, 32, (3, 3), dilation) for dilation in ((1, 1), (2, 2), (3, 4), (1, 8), (1, 1))),
+            nn.Conv2d(32, 4, 1),
+        )
+
+    def forward(self, ink: Tensor) -> Tensor:
+        """(n, 1, h, w) gives (n, 4, h / 4, w / 4), as `LineFinder` describes."""
+        return self.layers(ink)
+
+
 def _parts(alphabet: str) -> Tensor:
     """(parts, classes): a class's weights are its own plus its letter's and its accent's, so rare ones are learned."""
     classes = [{"blank"}, *({f"only {c}", *unicodedata.normalize("NFD", c)} for c in alphabet)]

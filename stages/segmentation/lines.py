@@ -1,0 +1,139 @@
+"""Finds the lines of writing in a field, among its borders and the ends of neighbouring rows.
+
+A small fully convolutional network lets each place vote for the middle and the size of the line that runs through it.
+The votes are gathered as in a Hough transform, and each line is cut out level and at a standard size.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from samehand.stages.arrays import Array, take
+from samehand.stages.onnx import OnnxNetwork
+from samehand.stages.segmentation.line_image import EDGE, HEIGHT, SPREAD, STRIDE, widening, with_full_contrast
+
+SIZES = (2.3, 3.6, 6.0)  # the spreads, in pixels, between which the network sees best, and the one aimed for
+CORE = 30  # pixels that set the contrast
+REACH = 3.0  # spreads from a line's middle within which votes are its own
+MARGIN = 2.6  # spreads of paper kept at each end
+SLOPES = np.array(sorted(np.linspace(-0.14, 0.14, 29), key=abs))
+
+
+@dataclass(frozen=True)
+class Votes:
+    """One row for each cell that may lie on a line, in the crop's pixels."""
+
+    x: Array
+    y: Array  # the line's middle there
+    spread: Array  # the log of its spread
+    pitch: Array  # the log of its width for each character, in spreads
+    chance: Array
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of writing, cut out for the word network."""
+
+    image: Array  # (HEIGHT, columns) uint8, ink high
+    sureness: float  # that it is a line of this field
+
+
+def framed(dark: Array) -> Array:
+    """The finder's input: whole cells, within an edge of -1."""
+    spare = -np.array(dark.shape) % STRIDE
+    scaled = with_full_contrast(dark, CORE) * np.float32(1 / 255)
+    return np.pad(scaled, [(EDGE, EDGE + more) for more in spare], constant_values=-1)
+
+
+class LineFinder:
+    """The network gives each cell four numbers: log odds, the cells down to the middle, log spread and log pitch."""
+
+    def __init__(self, onnx: bytes) -> None:
+        self.network = OnnxNetwork(onnx)
+
+    def __call__(self, dark: Array) -> list[Line]:
+        """The lines in a picture of darkness, from the top. A doubtful one is kept only if there is no other."""
+        low, aim, high = SIZES
+        scale = aim / _rough_spread(dark)
+        votes = self._votes(dark, scale)
+        if len(votes.x) and not low < scale * (spread := _usual_spread(votes)) < high:
+            again = self._votes(dark, aim / spread)
+            votes = again if len(again.x) else votes
+        groups = _grouped(votes)
+        sureness = [float(np.sort(group.chance)[-3:].sum() / 3) for group in groups]
+        least = min(max(sureness, default=0), 0.5)
+        return [Line(_cut(dark, group), sure) for group, sure in zip(groups, sureness, strict=True) if sure >= least]
+
+    def _votes(self, dark: Array, scale: float) -> Votes:
+        size = np.maximum(np.round(np.array(dark.shape[::-1]) * min(scale, 2)), 1).astype(int)
+        small = cv2.resize(dark, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+        across, down = size / dark.shape[::-1]
+        cells = self.network(framed(small)[None, None])[0][0]
+        row, column = np.nonzero(cells[0] > -2)
+        odds, lower, spread, pitch = cells[:, row, column]
+        x, y = (column + 0.5) * STRIDE - EDGE, (row + 0.5 + lower) * STRIDE - EDGE
+        return Votes(x / across - 0.5, y / down - 0.5, spread - np.log(down), pitch, 1 / (1 + np.exp(-odds)))
+
+
+def _rough_spread(dark: Array) -> float:
+    """A first guess, from the heights of the connected components that are neither specks nor rules."""
+    strokes = cv2.threshold(dark, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
+    _, _, width, height, area = cv2.connectedComponentsWithStats(strokes)[2][1:].T
+    fit = (height > 4) & (height < 0.93 * len(dark)) & (width < 8 * height) & (area > 1.2 * np.maximum(width, height))
+    if not fit.any():
+        return max(len(dark) / 9, 2)
+    return max(float(np.quantile(height[fit], 0.5, weights=np.sqrt(area[fit]), method="inverted_cdf")) / 4, 2)
+
+
+def _usual_spread(votes: Votes) -> float:
+    return float(np.exp(np.average(votes.spread, weights=votes.chance**2)))
+
+
+def _grouped(votes: Votes) -> list[Votes]:
+    """The votes of each line, from the top: the peaks of their projection at the slope that makes it sharpest."""
+    if not len(votes.x):
+        return []
+    spread, weight = _usual_spread(votes), votes.chance**2
+
+    def projection(slope: float) -> tuple[Array, Array]:
+        bins = (votes.y - slope * votes.x) / spread * 2
+        bins = (bins - bins.min()).astype(int)
+        return bins, np.convolve(np.bincount(bins, weight), [1, 2, 3, 2, 1])[2:-2]
+
+    bins, profile = max(map(projection, SLOPES), key=lambda pair: (pair[1] ** 2).sum())
+    peaks: list[int] = []
+    for peak in np.argsort(-profile).tolist():
+        is_peak = profile[peak] > 0 and profile[peak] == profile[max(peak - 2, 0) : peak + 3].max()
+        if is_peak and all(abs(peak - other) > 2.6 * REACH for other in peaks):
+            peaks.append(peak)
+    distance = np.abs(bins[:, None] - np.sort(peaks))
+    nearest = np.where(distance.min(axis=1) <= 2 * REACH, distance.argmin(axis=1), -1)
+    return [take(votes, nearest == line) for line in np.unique(nearest[nearest >= 0])]
+
+
+def _cut(dark: Array, votes: Votes) -> Array:
+    """Follows the line's middle, which is a kernel regression of the votes."""
+    weight, spread = votes.chance**2, _usual_spread(votes)
+    down = SPREAD / spread
+    across = down * widening(float(np.exp(np.average(votes.pitch, weights=weight))))
+    ends = votes.x[votes.chance >= min(0.3, votes.chance.max())]
+    left, right = ends.min() - MARGIN * spread, ends.max() + MARGIN * spread
+    x = left + np.arange(STRIDE * int(np.ceil((right - left) * across / STRIDE))) / across
+    knots = ((votes.x - left) / (2 * spread)).astype(int).clip(0)
+    bell = np.exp(-0.5 * (np.arange(-30, 31) / 4) ** 2)
+    total, mass = (np.convolve(np.bincount(knots, w), bell)[30:-30] for w in (weight * votes.y, weight))
+    known = np.flatnonzero(mass > 1e-6)
+    middle = np.interp(x, left + (known + 0.5) * 2 * spread, total[known] / mass[known])
+    y = middle + (np.arange(HEIGHT)[:, None] - HEIGHT / 2) / down
+
+    # Sampling alone would skip thin strokes, so a larger picture is averaged down first.
+    top = int(np.clip(y.min() - 2, 0, len(dark) - 1))
+    band = dark[top : max(int(y.max()) + 3, top + 1)]
+    size = np.maximum(np.round(np.minimum([across, down], 1) * band.shape[::-1]), 1).astype(int)
+    fx, fy = size / band.shape[::-1]
+    band = cv2.resize(band, size.tolist(), interpolation=cv2.INTER_AREA)
+    columns, rows = ((x + 0.5) * fx - 0.5).astype(np.float32), ((y - top + 0.5) * fy - 0.5).astype(np.float32)
+    paper = float(np.median(band[::2, ::2]))
+    image = cv2.remap(band, np.tile(columns, (HEIGHT, 1)), rows, cv2.INTER_CUBIC, borderValue=paper)
+    return with_full_contrast(image)
