@@ -27,7 +27,8 @@ class Glyph:
     bearings: tuple[float, float] = (1, 1)  # the paper before it and after it; negative where it overhangs
 
 
-def _cropped(ink: Array, baseline: float) -> Glyph:
+def cropped(ink: Array, baseline: float) -> Glyph:
+    """The ink as a glyph that stands on this row."""
     x, y, width, height = cv2.boundingRect((ink > 40).view(np.uint8))
     return Glyph(ink[y : y + max(height, 1), x : x + max(width, 1)], y - baseline)
 
@@ -39,7 +40,7 @@ def drawn(curves: list[Array]) -> Glyph:
     columns, rows = ((points.max(axis=0) + 0.8 - low) * scale / 2).astype(int).tolist()
     canvas = np.zeros((2 * rows, 2 * columns), np.uint8)
     trace(canvas, [(curve - low) * scale for curve in curves], 3)
-    return _cropped(cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA), (10 - low[1]) * scale / 2)
+    return cropped(cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA), (10 - low[1]) * scale / 2)
 
 
 def font_glyphs(path: Path, characters: str, by_pen: bool) -> dict[str, Glyph]:
@@ -56,7 +57,7 @@ def font_glyphs(path: Path, characters: str, by_pen: bool) -> dict[str, Glyph]:
         page = Image.new("L", (right - left + 4 * FINE, bottom - top + 4 * FINE))
         ImageDraw.Draw(page).text((2 * FINE - left, 2 * FINE - top), character, 255, font, anchor="ls")
         ink = traced(np.asarray(page), 7) if by_pen else np.asarray(page.reduce(FINE))
-        glyph, before = _cropped(ink, 2 - top / FINE), cv2.boundingRect((ink > 40).view(np.uint8))[0] - 2 + left / FINE
+        glyph, before = cropped(ink, 2 - top / FINE), cv2.boundingRect((ink > 40).view(np.uint8))[0] - 2 + left / FINE
         after = font.getlength(character) / FINE - before - glyph.ink.shape[1]
         glyphs[character] = Glyph(glyph.ink.copy(), glyph.top, (before, after))
     return glyphs
@@ -73,7 +74,7 @@ def hand_glyph(hand: Hand, index: int) -> Glyph:
     if hand.blurred:
         image = cv2.addWeighted(image, 1.5, cv2.blur(image, (3, 3)), -0.8, 0)
     ink = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC if scale > 1 else cv2.INTER_AREA)
-    ink = _cropped(reink(cv2.normalize(ink, None, 255, 0, cv2.NORM_INF), CAPITAL, 0.66), 0).ink
+    ink = cropped(reink(cv2.normalize(ink, None, 255, 0, cv2.NORM_INF), CAPITAL, 0.66), 0).ink
     return Glyph(ink, -top * CAPITAL if bottom else -len(ink))
 
 

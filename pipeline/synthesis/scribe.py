@@ -38,10 +38,11 @@ class Scribe:
             return drawn(self.pen.strokes(character))
         letter, *accents = unicodedata.normalize("NFD", character)
         if (accents or character in BARRED) and (plain := self.glyph(BARRED.get(character, letter))):
-            return self._accented(plain, letter, accents[0]) if accents else self._barred(plain, character)
+            return self.accented(plain, letter, accents[0]) if accents else self._barred(plain, character)
         return drawn([np.array([[0.8, 4.4], [0.7, 10]])]) if character == "ı" else self.spare.get(character)
 
-    def _accented(self, plain: Glyph, letter: str, accent: str) -> Glyph:
+    def accented(self, plain: Glyph, letter: str, accent: str) -> Glyph:
+        """The glyph of a letter, with this combining accent drawn on it."""
         mark = drawn([curve * self.rng.uniform(0.8, 1.3) for curve in self.pen.strokes(accent)])
         if letter == "i" and accent not in BELOW:
             dot = min(max(round(-X_HEIGHT - 1 - plain.top), 0), len(plain.ink) - 1)
@@ -65,13 +66,13 @@ class Scribe:
             return None
         first, second = scaled(first, size * rng.uniform(0.75, 1.1)), scaled(second, size * rng.uniform(0.8, 1.1))
         wide, narrow = second.ink.shape[1], first.ink.shape[1]
-        if rng.random() < 0.2:
+        if rng.random() < 0.25:
             bar = drawn([np.array([[0, 5], [wide * 10 / CAPITAL + rng.uniform(0, 3), rng.normal(4.8, 0.5)]])])
             middle, drop = bar.ink.shape[1] / 2, size * CAPITAL - 11
             return overlaid([(bar, 0, 0), (first, middle - narrow / 2, -17), (second, middle - wide / 2, drop)])
         lean, reach = rng.uniform(2, 8), rng.uniform(4.5, 9)
         bar = drawn([np.array([[lean, 5.5 - reach], [lean * rng.uniform(0.4, 0.65), 5.5], [0, 5.5 + reach]])])
-        middle, apart = bar.ink.shape[1] / 2, rng.uniform(3, 13)
+        middle, apart = bar.ink.shape[1] / 2, rng.uniform(1, 12)
         level = size * CAPITAL / 2 - 13
         lead = (first, middle - narrow - rng.uniform(0, 5), level - apart)
         return overlaid([(bar, 0, 0), lead, (second, middle + rng.uniform(-1, 5), level + apart * rng.uniform(0.5, 1.2))])

@@ -1,11 +1,12 @@
 """Draws random lines for the word recogniser: real ones, spliced ones, and synthetic ones in several kinds of hand."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from samehand.pipeline.synthesis.glyphs import font_glyphs
 from samehand.pipeline.synthesis.hands import Hand
@@ -16,10 +17,11 @@ from samehand.pipeline.training.characters import validation_writers
 from samehand.pipeline.training.words.real_lines import Splicer, Transcribed, read_zip, straightened
 from samehand.pipeline.training.words.recipe import LinesRecipe, WordsRecipe
 from samehand.stages.alphabet import BLOT, FRACTIONS, RING, WORDS
+from samehand.stages.arrays import Array
 
 Item = TypeVar("Item")
 IN_FONTS = "".join(c for c in WORDS if c not in (" ", RING, BLOT, *FRACTIONS) and (c < "Ā" or c in "œŒ€"))
-REAL, SPLICED, NUMBERS = 0.2, 0.13, 0.24  # shares of the lines drawn. The rest are synthetic words
+REAL, SPLICED, NUMBERS = 0.18, 0.13, 0.3  # shares of the lines drawn. The rest are synthetic words
 # Who writes synthetic words, words in capitals, and numbers.
 SCRIBES = ("print font", "several fonts", "script font", "strokes", "real hand", "type")
 MIXES = {
@@ -35,6 +37,11 @@ def pick(items: Sequence[Item], rng: np.random.Generator, weights: Sequence[floa
         return items[rng.integers(len(items))]
     totals = np.cumsum(weights)
     return items[int(totals.searchsorted(rng.uniform(0, totals[-1])))]
+
+
+def mislabelled(text: str, read: str) -> bool:
+    """Whether a transcript is so unlike what was read that it probably belongs to another picture."""
+    return Levenshtein.normalized_distance(text.lower(), read.lower()) > 0.65
 
 
 def transcribed(source: LinesRecipe, folder: Path, held_out: bool) -> list[Transcribed]:
@@ -57,7 +64,7 @@ class Corpus:
             return [font_glyphs(folder / f"fonts/{name}.woff", IN_FONTS, by_pen) for name in own]
 
         self.sources = recipe.lines
-        self.real = [
+        self.real = self.trusted = [
             [(line.writer, straightened(line.grey, line.text)) for line in transcribed(source, folder, held_out)]
             for source in recipe.lines
         ]
@@ -72,13 +79,23 @@ class Corpus:
         self.words = [pick(makers, rng)()[:40] for _ in range(recipe.texts // (20 if held_out else 1))]
         self.numbers = [texts.number() for _ in range(len(self.words) // 2 + 1)]
 
+    def align(self, read: Callable[[Writing], tuple[str, Array]]) -> None:
+        """Cuts the real lines into pieces where `read` finds their characters, and drops the mislabelled ones."""
+        self.splicers, self.trusted = [Splicer() for _ in self.real], []
+        for lines, splicer in zip(self.real, self.splicers, strict=True):
+            readings = [(writer, line, *read(line)) for writer, line in lines]
+            readings = [entry for entry in readings if not mislabelled(entry[1].text, entry[2])]
+            self.trusted.append([(writer, line) for writer, line, _, _ in readings])
+            for entry in readings:
+                splicer.add(*entry)
+
     def draw(self, rng: np.random.Generator) -> Writing:
         """A line of any kind."""
         chance = rng.random()
-        weights = [source.weight * bool(lines) for source, lines in zip(self.sources, self.real, strict=True)]
+        weights = [source.weight * bool(lines) for source, lines in zip(self.sources, self.trusted, strict=True)]
         if chance < REAL and any(weights):
-            return pick(pick(self.real, rng, weights), rng)[1]
-        if chance < REAL + SPLICED and self.splicers:
+            return pick(pick(self.trusted, rng, weights), rng)[1]
+        if chance < REAL + SPLICED and self.splicers and any(source.spliced for source in self.sources):
             splicer = pick(self.splicers, rng, [source.spliced for source in self.sources])
             return splicer.write(pick(self.words, rng).upper() if rng.random() < 0.12 else pick(self.words, rng), rng)
         if chance > 1 - NUMBERS:

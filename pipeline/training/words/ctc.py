@@ -1,6 +1,8 @@
 """Trains the word network by connectionist temporal classification (Graves et al., 2006)."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -14,7 +16,6 @@ from samehand.pipeline.synthesis.words import Writing
 from samehand.pipeline.training.descent import Descent
 from samehand.pipeline.training.words.corpus import Corpus
 from samehand.pipeline.training.words.networks import WordNetwork
-from samehand.pipeline.training.words.real_lines import Splicer
 from samehand.pipeline.training.words.recipe import WordsRecipe
 from samehand.pipeline.training.words.samples import line_sample
 from samehand.stages.alphabet import WORDS
@@ -22,6 +23,7 @@ from samehand.stages.arrays import Array
 from samehand.stages.segmentation.line_image import EDGE, HEIGHT, SPREAD, STRIDE, network_input, widening
 
 COLUMNS = 12288  # in a batch, which is lines laid end to end
+ECHO = 20_000  # new lines between the two showings of one
 ROUNDS = (0.05, 0.25, 1)  # shares of the steps. Between rounds, the real lines are aligned and cut again
 Draw = Callable[[np.random.Generator], Writing]
 Batch = tuple[Tensor, list[int], list[str]]  # the network's input, each line's frames, and its text
@@ -34,19 +36,28 @@ class Batches(IterableDataset):
         self.draw, self.seed = draw, seed
 
     def __iter__(self) -> Iterator[Batch]:
-        rng = np.random.default_rng(self.seed)
         lines: list[Array] = []
-        texts, other = [], self.draw(rng)
-        while True:
-            writing = self.draw(rng)
-            line, other = line_sample(writing, other, rng), writing
+        texts: list[str] = []
+        for line, text in self._lines():
             if lines and sum(part.shape[1] + 2 * EDGE for part in (*lines, line)) > COLUMNS:
                 ink = torch.from_numpy(network_input(lines))
                 frames = [(part.shape[1] + 2 * EDGE) // STRIDE for part in lines]
                 yield functional.pad(ink, (0, max(COLUMNS - ink.shape[3], 0))), frames, texts
                 lines, texts = [], []
             lines.append(line)
-            texts.append(writing.text)
+            texts.append(text)
+
+    def _lines(self) -> Iterator[tuple[Array, str]]:
+        """Making a line costs nearly half as much as learning from it, so each is shown again much later."""
+        rng = np.random.default_rng(self.seed)
+        other, shown = self.draw(rng), deque[tuple[Array, str]]()
+        while True:
+            writing = self.draw(rng)
+            shown.append((line_sample(writing, other, rng), writing.text))
+            other = writing
+            yield shown[-1]
+            if len(shown) > ECHO:
+                yield shown.popleft()
 
 
 def descend(descent: Descent, draw: Draw, alphabet: str, stop: int, seed: int, report: Callable[[float], None]) -> None:
@@ -64,8 +75,7 @@ def _loss(network: WordNetwork, batch: Batch, alphabet: str) -> Tensor:
     ink, frames, texts = batch
     with torch.autocast("cpu"):
         described = network(ink.contiguous(memory_format=torch.channels_last))[0]
-    head = network.head()
-    scores = torch.addmm(head[-1], described.float(), head[:-1]).log_softmax(1)
+    scores = network.scores(described).log_softmax(1)
     losses = [
         functional.ctc_loss(
             own, torch.tensor([alphabet.index(c) + 1 for c in text], dtype=torch.long), (len(own),), (len(text),),
@@ -85,27 +95,24 @@ def train_word_network(
     descent = Descent(network, recipe.rate, recipe.steps, checkpoint, hold=0.25)
     for stop in (round(share * recipe.steps) for share in ROUNDS):
         if descent.done < stop:
-            if descent.done >= ROUNDS[0] * recipe.steps and any(source.spliced for source in corpus.sources):
-                corpus.splicers = [_cut(network, lines) for lines in corpus.real]
+            if descent.done >= round(ROUNDS[0] * recipe.steps):
+                corpus.align(partial(_best_path, network.eval()))
             descend(descent, corpus.draw, WORDS, stop, seed, report)
     return network.eval()
 
 
 @torch.no_grad()
-def _cut(network: WordNetwork, lines: list[tuple[str, Writing]]) -> Splicer:
-    """The lines in pieces, cut between the frames at which the network's best path puts their characters."""
-    splicer, head = Splicer(), network.eval().head()
-    for writer, line in lines:
-        scale = SPREAD / line.spread
-        columns = 32 * int(np.ceil(line.ink.shape[1] * scale * widening(line.pitch) / 32))
-        rows = round(HEIGHT / scale / 2)
-        band = line.ink[round(line.middle) - rows : round(line.middle) + rows]
-        image = np.pad(cv2.resize(band, (columns, HEIGHT), interpolation=cv2.INTER_AREA), ((0, 0), (8, 8)))
-        with torch.autocast("cpu"):
-            described = network(torch.from_numpy(network_input([image])))[0]
-        path = torch.addmm(head[-1], described.float(), head[:-1]).argmax(1).numpy()
-        starts = np.flatnonzero(np.diff(path, prepend=-1))
-        centres, inked = (starts + np.append(starts[1:], len(path))) / 2, path[starts] > 0
-        at = (centres[inked] * STRIDE - EDGE - 8) * line.ink.shape[1] / columns
-        splicer.add(writer, line, "".join(WORDS[c - 1] for c in path[starts][inked]), at)
-    return splicer
+def _best_path(network: WordNetwork, line: Writing) -> tuple[str, Array]:
+    """What the network reads in a real line, and the column of each character."""
+    scale = SPREAD / line.spread
+    columns = 32 * int(np.ceil(line.ink.shape[1] * scale * widening(line.pitch) / 32))
+    rows = round(HEIGHT / scale / 2)
+    band = line.ink[round(line.middle) - rows : round(line.middle) + rows]
+    image = np.pad(cv2.resize(band, (columns, HEIGHT), interpolation=cv2.INTER_AREA), ((0, 0), (8, 8)))
+    with torch.autocast("cpu"):
+        described = network(torch.from_numpy(network_input([image])))[0]
+    path = network.scores(described).argmax(1).numpy()
+    starts = np.flatnonzero(np.diff(path, prepend=-1))
+    centres, inked = (starts + np.append(starts[1:], len(path))) / 2, path[starts] > 0
+    at = (centres[inked] * STRIDE - EDGE - 8) * line.ink.shape[1] / columns
+    return "".join(WORDS[c - 1] for c in path[starts][inked]), at

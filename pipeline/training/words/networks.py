@@ -60,6 +60,11 @@ class WordNetwork(nn.Module):
         """The output layer, (FEATURES + 1, classes). Its last row is the bias."""
         return self.weights @ self.parts
 
+    def scores(self, frames: Tensor) -> Tensor:
+        """(t, FEATURES) give (t, classes) logits."""
+        head = self.head()
+        return torch.addmm(head[-1], frames.float(), head[:-1])
+
 
 class FinderNetwork(nn.Module):
     """For each cell of 4 by 4 pixels: the log odds that a line runs through it, and that line's place and size."""

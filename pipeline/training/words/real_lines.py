@@ -13,12 +13,15 @@ import cv2
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from samehand.pipeline.synthesis.glyphs import cropped
+from samehand.pipeline.synthesis.scribe import Scribe
 from samehand.pipeline.synthesis.words import Writing
 from samehand.stages.arrays import Array
 from samehand.stages.segmentation.ink import darkness, runs
 from samehand.stages.segmentation.line_image import with_full_contrast
 
 ROWS, UNIT = 64, 6.0  # real lines are kept this tall, with this spread
+BASELINE = 42  # about the row on which their letters stand
 LONGEST_PIECE = 3  # characters
 
 
@@ -73,7 +76,9 @@ class Splicer:
 
     def add(self, writer: str, line: Writing, read: str, columns: Array) -> None:
         """Cuts the line between characters that the network `read` rightly, at these columns."""
-        cuts = {0: 0, len(line.text): line.ink.shape[1]}
+        cuts = {0: 0} if read[:1] == line.text[:1] else {}
+        if read[-1:] == line.text[-1:]:
+            cuts[len(line.text)] = line.ink.shape[1]
         ink = cv2.blur(line.ink[12:-12].sum(axis=0, dtype=np.float32)[None], (3, 1))[0]
         for block in Levenshtein.opcodes(line.text, read).as_matching_blocks():
             for offset in range(1, block.size):
@@ -96,6 +101,9 @@ class Splicer:
         while text:
             choices = [(own, text[:n]) for n in range(LONGEST_PIECE, 0, -1)] + [(self.pieces[None], text[0])]
             pieces, said = next(((p[s], s) for p, s in choices if s in p), ([], text[0]))
+            letter, *accents = unicodedata.normalize("NFD", said[0])
+            if not pieces and accents and letter != "i" and (plain := own.get(letter)):
+                pieces = [_accented(plain[rng.integers(len(plain))], letter, accents[0], rng)]
             if pieces or said == " ":
                 parts.append(pieces[rng.integers(len(pieces))] if pieces else _gap(rng.integers(10, 24) + gap))
                 parts.append(_gap(gap))
@@ -106,6 +114,11 @@ class Splicer:
         middle = float(mass @ rows / mass.sum())
         spread = float(np.clip(mass @ np.abs(rows - middle) / mass.sum(), 0.7 * UNIT, 1.6 * UNIT))
         return Writing(ink, " ".join(written.split()), middle, spread, slant=rng.uniform(0, 0.4), real=True)
+
+
+def _accented(piece: Array, letter: str, accent: str, rng: np.random.Generator) -> Array:
+    glyph = Scribe(rng, {}).accented(cropped(piece * (piece > 70), BASELINE), letter, accent)
+    return np.pad(glyph.ink, ((ROWS, ROWS), (1, 1)))[ROWS - BASELINE - round(glyph.top) :][:ROWS]
 
 
 def _gap(columns: int) -> Array:
