@@ -58,7 +58,7 @@ class Scribe:
 
     def _fraction(self, above: str, below: str) -> Glyph | None:
         """Over a level bar, or on either side of a slanting one."""
-        rng, size = self.rng, self.rng.uniform(0.45, 0.9)
+        rng, size = self.rng, self.rng.uniform(0.45, 1)
         first, second = self.glyph(above), self.glyph(below)
         if above == "1" and rng.random() < 0.6:  # so small a 1 is mostly a bare stroke
             first = drawn([np.array([[rng.normal(0.5, 0.8), rng.uniform(0, 3)], [0, 10]])])
@@ -68,11 +68,12 @@ class Scribe:
         wide, narrow = second.ink.shape[1], first.ink.shape[1]
         if rng.random() < 0.25:
             bar = drawn([np.array([[0, 5], [wide * 10 / CAPITAL + rng.uniform(0, 3), rng.normal(4.8, 0.5)]])])
-            middle, drop = bar.ink.shape[1] / 2, size * CAPITAL - 11
-            return overlaid([(bar, 0, 0), (first, middle - narrow / 2, -17), (second, middle - wide / 2, drop)])
-        lean, reach = rng.uniform(2, 8), rng.uniform(4.5, 9)
+            middle, clear = bar.ink.shape[1] / 2, rng.uniform(-2, 6, 2)
+            lead = (first, middle - narrow / 2, -16 - clear[0])
+            return overlaid([(bar, 0, 0), lead, (second, middle - wide / 2, size * CAPITAL - 12 + clear[1])])
+        lean, reach = rng.uniform(1.5, 8), rng.uniform(4.5, 9)
         bar = drawn([np.array([[lean, 5.5 - reach], [lean * rng.uniform(0.4, 0.65), 5.5], [0, 5.5 + reach]])])
-        middle, apart = bar.ink.shape[1] / 2, rng.uniform(1, 12)
+        middle, apart = bar.ink.shape[1] / 2, rng.uniform(0, 12)
         level = size * CAPITAL / 2 - 13
-        lead = (first, middle - narrow - rng.uniform(0, 5), level - apart)
-        return overlaid([(bar, 0, 0), lead, (second, middle + rng.uniform(-1, 5), level + apart * rng.uniform(0.5, 1.2))])
+        lead = (first, middle - narrow - rng.uniform(0, 8), level - apart)
+        return overlaid([(bar, 0, 0), lead, (second, middle + rng.uniform(-1, 8), level + apart * rng.uniform(0.3, 1.2))])

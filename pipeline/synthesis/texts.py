@@ -6,7 +6,7 @@ import numpy as np
 from faker import Faker
 from wordfreq import top_n_list
 
-from samehand.stages.alphabet import DIGITS, FRACTIONS, LOWER, PUNCTUATION, UPPER, WORDS
+from samehand.stages.alphabet import DIGITS, LOWER, PUNCTUATION, UPPER, WORDS
 
 # Faker's locales, and their weights. The first two letters name the language.
 LOCALES = {
@@ -49,14 +49,14 @@ class Texts:
         """Digits, an amount, a date, a time, a mark with a fraction, or a measurement."""
         shapes = {
             "#": 9, "##": 5, "###": 3, "####": 4, "#####": 4, "#######": 3, "##########": 2, "#00": 1, "##000": 1,
-            "#F": 6, "F": 1.5, "##F": 1, "#f": 0.4, "f": 0.3, "# f": 0.4, "#.#": 1.5, "##,#": 1, "###.##": 1.5,
+            "#F": 6, "F": 1.5, "##F": 1, "# F": 0.3, "#.#": 1.5, "##,#": 1, "###.##": 1.5,
             "##,##": 1, "#,###.##": 0.6, "###.-": 0.6, "#00.-": 0.4, "##/##/####": 1.5, "##.##.##": 1.2, "#/#/##": 0.6,
             "####-##-##": 0.8, "##:##": 0.8, "-##": 0.6, "+##": 0.3, ".#": 0.4, "<##": 0.3, ">##": 0.3, "##%": 0.4,
             "$###": 0.3, "##€": 0.3, "£##": 0.2, "##°": 0.2, "### ### ###": 0.8, "(###) ###-####": 0.5, "##/##": 0.6,
             "/": 0.3, "-": 0.3, "X": 0.2,
         }  # fmt: skip
         fraction = self._pick({"½": 8, "¼": 1, "¾": 1})
-        shape = self._pick(shapes).replace("F", fraction).replace("f", FRACTIONS[fraction])
+        shape = self._pick(shapes).replace("F", fraction)
         return "".join(DIGITS[self.rng.integers(10)] if c == "#" else c for c in shape)
 
     def code(self) -> str:

@@ -11,7 +11,7 @@ from samehand.pipeline.synthesis.scribe import Scribe
 from samehand.stages.alphabet import BLOT, RING
 from samehand.stages.arrays import Array
 
-ROWS, BASELINE = 84, 54
+ROWS, BASELINE = 96, 60
 
 
 @dataclass(frozen=True)

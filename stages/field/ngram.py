@@ -38,6 +38,12 @@ class NGrams:
         counts = np.bincount(which, np.repeat(list(strings.values()), lengths + 1))
         return cls(distinct, counts.astype(np.float32), context)
 
+    def pruned(self, context: int, least: float) -> "NGrams":
+        """With n-grams rarer than `least` kept only to this much context."""
+        forgotten = np.uint64((1 << 8 * (8 - context)) - 256)  # these bytes become 255, which is no symbol
+        distinct, which = np.unique(np.where(self.counts < least, self.keys | forgotten, self.keys), return_inverse=True)
+        return NGrams(distinct, np.bincount(which, self.counts).astype(np.float32), self.context)
+
     @cached_property
     def _following(self) -> Array:
         return self.keys.astype(np.uint8)

@@ -17,6 +17,7 @@ SIZES = (2.3, 3.6, 6.0)  # the spreads, in pixels, between which the network see
 CORE = 30  # pixels that set the contrast
 REACH = 3.0  # spreads from a line's middle within which votes are its own
 MARGIN = 2.6  # spreads of paper kept at each end
+CLEAR = 1.7  # spreads from its middle within which the edge of the crop cuts a line
 SLOPES = np.array(sorted(np.linspace(-0.14, 0.14, 29), key=abs))
 
 
@@ -60,7 +61,7 @@ class LineFinder:
         if len(votes.x) and not low < scale * (spread := _usual_spread(votes)) < high:
             again = self._votes(dark, aim / spread)
             votes = again if len(again.x) else votes
-        groups = _grouped(votes)
+        groups = _whole(_grouped(votes), len(dark))
         sureness = [float(np.sort(group.chance)[-3:].sum() / 3) for group in groups]
         least = min(max(sureness, default=0), 0.5)
         return [Line(_cut(dark, group), sure) for group, sure in zip(groups, sureness, strict=True) if sure >= least]
@@ -110,6 +111,17 @@ def _grouped(votes: Votes) -> list[Votes]:
     distance = np.abs(bins[:, None] - np.sort(peaks))
     nearest = np.where(distance.min(axis=1) <= 2 * REACH, distance.argmin(axis=1), -1)
     return [take(votes, nearest == line) for line in np.unique(nearest[nearest >= 0])]
+
+
+def _whole(groups: list[Votes], rows: int) -> list[Votes]:
+    """The lines without those that the crop's top or bottom runs through, unless it runs through them all."""
+    middles = np.array([np.average(group.y, weights=group.chance**2) for group in groups])
+    room, surest = np.minimum(middles, rows - 1 - middles), [group.chance.max() > 0.5 for group in groups]
+    if not any(surest):
+        return groups
+    best = int(np.argmax(np.where(surest, room, -np.inf)))
+    least = min(CLEAR * _usual_spread(groups[best]), room[best])
+    return [group for group, own in zip(groups, room, strict=True) if own >= least]
 
 
 def _cut(dark: Array, votes: Votes) -> Array:

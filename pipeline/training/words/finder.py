@@ -28,7 +28,7 @@ def _field(rows: int, room: int, pool: list[Writing], rng: np.random.Generator) 
     fitting = int((rows - 4.6 * unit) // step) + 1
     count = 0 if rng.random() < 0.07 else max(int(rng.integers(1, fitting + 2)) - 1, 1) if fitting > 1 else 1
     lines = [pick(pool, rng) for _ in range(max(count, 1))]
-    if count == 1 and rng.random() < 0.3:  # a table's cell
+    if count == 1 and rng.random() < 0.35:  # a table's cell
         lines = [min((pick(pool, rng) for _ in range(12)), key=lambda line: line.ink.shape[1])]
     scales = [unit * np.exp(rng.normal(0, [0.14, 0.07])) / line.spread for line in lines]
     widths = [line.ink.shape[1] * scale[0] for line, scale in zip(lines, scales, strict=True)]
@@ -51,10 +51,13 @@ def _field(rows: int, room: int, pool: list[Writing], rng: np.random.Generator) 
         sizes = np.log([line.spread * scale[1], line.pitch * scale[0] / scale[1]])
         target[:, inside] = np.array(np.broadcast_arrays(1, lower[inside] / STRIDE, *sizes))
     for edge, side, nearest in ((0, -1, first), (rows, 1, first + span)):
-        middle = edge + side * rng.uniform(-0.9, 2) * unit  # at least a fifth of it is cut off
-        if rng.random() < 0.35 and abs(middle - nearest) > 4.4 * unit:
-            other, corner = pick(pool, rng), np.array([rng.uniform(-0.2, 0.6) * columns, middle])
-            np.maximum(ink, warped(other, np.full(2, unit / other.spread), corner, shape, 0, rng), out=ink)
+        size = unit * np.exp(rng.normal(0, 0.15))
+        middle = edge + side * rng.triangular(-1.4, -1, 2) * size  # the crop's edge runs through it
+        if rng.random() < 0.5 and abs(middle - nearest) > 4.2 * unit and (count or side * (middle - edge) > 0):
+            other = pick([line for line in (pick(pool, rng) for _ in range(4)) if line.text.isupper()] or pool, rng)
+            other = other if rng.random() < 0.5 else pick(pool, rng)
+            corner = np.array([before if rng.random() < 0.5 else rng.uniform(-0.2, 0.6) * columns, middle])
+            np.maximum(ink, warped(other, np.full(2, size / other.spread), corner, shape, 0, rng), out=ink)
     ink = penned(ink / max(float(ink.max()), 0.3), unit, rng)
     if rng.random() < 0.06:
         other, corner = pick(pool, rng), np.array([0, rng.uniform(0, rows)])

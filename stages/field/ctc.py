@@ -1,0 +1,79 @@
+"""Decoding and alignment for connectionist temporal classification (Graves et al., 2006).
+
+Each function takes (frames, symbols) probabilities, whose column 0 is the blank.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from heapq import nlargest
+
+import numpy as np
+
+from samehand.stages.arrays import Array
+
+
+def prefix_search(
+    chances: Array, symbols: Sequence[str], prior: Callable[[str], float], width: int, floor: float
+) -> dict[str, float]:
+    """Prefix beam search (Hannun et al., 2014): the likeliest strings, each with the log probability of its frames.
+
+    `prior` gives a prefix's weight in nats; -inf bars it. Symbols less likely than `floor` in a frame are not tried there.
+    Spaces at either end, or after another, are left out.
+    """
+    rows, columns = np.nonzero(chances[:, 1:] > floor)
+    options: list[list[tuple[str, float]]] = [[] for _ in chances]
+    for row, column, chance in zip(rows.tolist(), columns.tolist(), chances[rows, columns + 1].tolist(), strict=True):
+        options[row].append((symbols[column + 1], chance))
+    beam, scale, paused = {"": [1.0, 0.0]}, 0.0, False  # the chance of ending in a blank, and in the last symbol
+    for blank, tried in zip(chances[:, 0].tolist(), options, strict=True):
+        if paused and not tried:
+            scale += math.log(blank + 1e-30)
+            continue
+        paused = not tried
+        grown = {text: [(closed + running) * (blank + 1e-30), 0.0] for text, (closed, running) in beam.items()}
+        for text, (closed, running) in beam.items():
+            last = text[-1:] or " "
+            for symbol, chance in tried:
+                if symbol != last:
+                    grown.setdefault(text + symbol, [0.0, 0.0])[1] += (closed + running) * chance
+                elif symbol == " ":
+                    grown[text][1] += (closed + running) * chance
+                else:
+                    grown[text][1] += running * chance
+                    grown.setdefault(text + symbol, [0.0, 0.0])[1] += closed * chance
+        ranked = nlargest(width, ((math.log(a + b) + prior(text), text) for text, (a, b) in grown.items() if a + b))
+        total = sum(grown[ranked[0][1]])
+        scale += math.log(total)
+        least = ranked[0][0] + 1.5 * math.log(floor)
+        beam = {text: [end / total for end in grown[text]] for score, text in ranked if score >= least}
+    found: dict[str, float] = {}
+    for text, ends in beam.items():
+        found[text.rstrip()] = found.get(text.rstrip(), 0) + sum(ends)
+    return {text: math.log(chance) + scale for text, chance in found.items()}
+
+
+def forward_backward(chances: Array, target: Sequence[int]) -> tuple[float, Array]:
+    """The log probability of the target's symbols, and (frames, symbols) the chance of each in each frame, given it."""
+    states = np.zeros(2 * len(target) + 1, int)
+    states[1::2] = target
+    emitted = chances[:, states].astype(float) + 1e-12
+    forward, evidence = _forward(emitted, states)
+    backward = _forward(emitted[::-1, ::-1], states[::-1])[0][::-1, ::-1]
+    both = forward * backward / emitted
+    both /= both.sum(axis=1, keepdims=True) + 1e-300
+    return evidence, both @ np.eye(chances.shape[1])[states]
+
+
+def _forward(emitted: Array, states: Array) -> tuple[Array, float]:
+    """The forward variables, scaled to sum to 1 in each frame, and the log probability of the whole."""
+    skips = (states[2:] != states[:-2]).astype(float)
+    table, totals = np.zeros_like(emitted), np.zeros(len(emitted))
+    reached = (np.arange(len(states)) < 2).astype(float)
+    for frame, row in enumerate(table):
+        np.multiply(reached, emitted[frame], out=row)
+        totals[frame] = row.sum()
+        row /= totals[frame]
+        reached = row.copy()
+        reached[1:] += row[:-1]
+        reached[2:] += skips * row[:-2]
+    return table, float(np.log(totals).sum() + np.log(table[-1, -2:].sum() + 1e-300))
