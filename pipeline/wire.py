@@ -1,27 +1,52 @@
 """Records as msgpack: the one encoding of models, stored state and messages. It runs no code when read."""
 
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import msgpack
 import numpy as np
 
-from samehand.stages import adaptation, form, model, records, style
+from samehand.stages.adaptation import Profile
+from samehand.stages.form import Field, Form
+from samehand.stages.model import Calibration, Model, Perceptron, TieBreaker
+from samehand.stages.records import Evidence, Lattice, Lesson
+from samehand.stages.style import Style, Tally
 
-# Stored data names these classes and their fields. Add fields with defaults; rename nothing.
-RECORDS: dict[str, Any] = {
-    name: kind
-    for module in (adaptation, form, model, records, style)
-    for name, kind in vars(module).items()
-    if isinstance(kind, type) and is_dataclass(kind)
+# The names that records have in model files and ledgers. They never change, whatever the classes are called.
+STORED: dict[str, type] = {
+    "Calibration": Calibration,
+    "Evidence": Evidence,
+    "Field": Field,
+    "Form": Form,
+    "Lattice": Lattice,
+    "Lesson": Lesson,
+    "Model": Model,
+    "Perceptron": Perceptron,
+    "Profile": Profile,
+    "Style": Style,
+    "Tally": Tally,
+    "TieBreaker": TieBreaker,
 }
+# The stored name of each attribute that has another in the code.
+STORED_KEYS: dict[type, dict[str, str]] = {}
 TAG = "$"
+
+_classes = dict(STORED)
+_names = {kind: name for name, kind in STORED.items()}
 
 
 def register(*kinds: type) -> None:
-    """Lets further dataclasses travel in messages."""
-    RECORDS.update({kind.__name__: kind for kind in kinds})
+    """Lets further dataclasses travel in messages, under their own names. These must never be stored."""
+    _classes.update({kind.__name__: kind for kind in kinds})
+    _names.update({kind: kind.__name__ for kind in kinds})
+
+
+@cache
+def stored_keys(kind: type) -> dict[str, str]:
+    """The key under which each attribute of a record is written."""
+    return {field.name: field.name for field in fields(kind)} | STORED_KEYS.get(kind, {})
 
 
 def to_frames(value: object) -> list[Any]:
@@ -38,9 +63,10 @@ def to_frames(value: object) -> list[Any]:
             return {TAG: "tuple", "items": list(item)}
         if isinstance(item, frozenset):
             return {TAG: "set", "items": sorted(item)}
-        if RECORDS.get(type(item).__name__) is not type(item):
-            raise TypeError(f"{type(item).__name__} is not a registered record")
-        return {TAG: type(item).__name__} | {field.name: getattr(item, field.name) for field in fields(item)}
+        kind: type = type(item)
+        if kind not in _names:
+            raise TypeError(f"{kind.__name__} is not a registered record")
+        return {TAG: _names[kind]} | {key: getattr(item, name) for name, key in stored_keys(kind).items()}
 
     return [msgpack.packb(value, default=encode, strict_types=True, unicode_errors="surrogateescape"), *arrays]
 
@@ -59,7 +85,8 @@ def from_frames(frames: Sequence[Any]) -> Any:
             case "set":
                 return frozenset(item["items"])
             case name:
-                return RECORDS[name](**item)
+                attributes = {key: attribute for attribute, key in stored_keys(_classes[name]).items()}
+                return _classes[name](**{attributes[key]: value for key, value in item.items()})
 
     return msgpack.unpackb(frames[0], object_hook=decode, unicode_errors="surrogateescape")
 

@@ -14,7 +14,7 @@ from samehand.stages.adaptation import Profile
 from samehand.stages.arrays import Array
 from samehand.stages.form import Form
 from samehand.stages.model import Model
-from samehand.stages.records import Segmented
+from samehand.stages.records import Candidates, Decision, Observation, Reading, Region, Segmented
 
 PROTOCOL = b"samehand/1"
 LARGEST_FRAME = 2**32
@@ -88,6 +88,7 @@ class Reply:
 
 
 wire.register(Setup, FilePage, Draft, Observed, Turn, Job, Reply, Ink, Seen, Read, PageResult, FieldResult)
+wire.register(Candidates, Decision, Observation, Reading, Region, Segmented)
 
 
 def next_stage(item: object) -> str | None:
