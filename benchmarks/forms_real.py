@@ -16,11 +16,11 @@ from pathlib import Path
 from rapidfuzz.distance import Levenshtein
 
 import samehand
-from samehand.pipeline.form_file import load_forms
+from samehand.pipeline.forms.form_file import load_forms
 from samehand.pipeline.forms.typed import typed_value
 from samehand.pipeline.intake import Limits
+from samehand.pipeline.intake.truth import load_truth
 from samehand.pipeline.terminal import print_table
-from samehand.pipeline.truth import load_truth
 
 HERE = Path(__file__).parent / "forms"
 NAMES = ("insurance-combs", "expedition-log", "questionnaire")

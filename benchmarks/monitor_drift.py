@@ -22,7 +22,7 @@ import numpy as np
 
 from samehand.pipeline.evaluation.fields import Bench, paste
 from samehand.pipeline.monitor import drift
-from samehand.pipeline.reader import Reader
+from samehand.pipeline.run.reader import Reader
 from samehand.pipeline.training.characters import load_characters
 
 WITHIN = 20  # fields
@@ -50,12 +50,12 @@ def streams(name, lengths, others, test, most):
     pages = [list(own) for _, own in itertools.groupby(bench.seen, lambda page: page.result.writer)]
     found = []
     with tempfile.TemporaryDirectory() as state, Reader(state=state) as reader:
-        ledger = reader.store.ledger
+        ledger = reader.recorder.ledger
         for owner, step in itertools.product(range(len(pages)), range(1, others + 1)):
             name, run = f"{owner}+{step}", pages[owner] + pages[(owner + step) % len(pages)][:WITHIN]
             renamed = (replace(p, result=replace(p.result, writer=name, id=f"{name} {n}")) for n, p in enumerate(run))
             with ledger.transaction():
-                list(reader.conclude(renamed))
+                list(reader.run(renamed))
             query = (
                 "SELECT likeness, characters FROM pages LEFT JOIN fields ON fields.page = pages.number WHERE writer = ?"
             )

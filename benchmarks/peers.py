@@ -32,6 +32,8 @@ import samehand
 from samehand.pipeline.evaluation.fields import Bench, paste_fields
 from samehand.pipeline.evaluation.scoring import Score
 from samehand.pipeline.intake import scans
+from samehand.pipeline.run.jobs import scan_job
+from samehand.pipeline.run.stages import advance
 from samehand.pipeline.terminal import print_table
 from samehand.pipeline.training.characters import load_characters
 from samehand.stages.alphabet import DIGITS, LOWER, UPPER
@@ -116,7 +118,7 @@ def form_work():
     for scan in scans([HSF / "pages"], reader.settings):
         results = next(reader.read(scan.grey)).fields
         for field, region in zip(
-            reader.engine.forms[0].fields, reader.engine.observe(scan).observation.regions, strict=True
+            reader.engine.forms[0].fields, advance(reader.engine, scan_job(scan)).observation.regions, strict=True
         ):
             entry = borderless(region), truth[Path(scan.source).name, field.name], results[field.name]
             found.setdefault(field.type, []).append(entry)

@@ -16,11 +16,11 @@ import numpy as np
 
 from samehand import Reader
 from samehand.pipeline.evaluation.fields import paste_fields
-from samehand.pipeline.review.queue import Answer, Visit, advance, answer
-from samehand.pipeline.state.corrections import Corrector
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.learning.corrections import Corrector
+from samehand.pipeline.store.ledger import Ledger
 from samehand.pipeline.terminal import print_table
 from samehand.pipeline.training.characters import load_characters
+from samehand.pipeline.web.queue import Answer, Visit, advance, answer
 
 LENGTH = 5
 COLUMNS = ("fields", "queued", "typed", "spared", "spared but wrong", "wrong, never queued")
@@ -39,10 +39,10 @@ def simulate(model, fields):
             while item := reply["item"]:
                 at = item["field"]
                 reply = answer(corrector, Answer(tab="simulated", field=at, after=at, seen=item["seen"], text=true[at]))
-            return np.sum([tally(row, true[row["number"]]) for row in ledger.db.execute(query)], axis=0)
+            return np.sum([outcome_counts(row, true[row["number"]]) for row in ledger.db.execute(query)], axis=0)
 
 
-def tally(row, true):
+def outcome_counts(row, true):
     """One field's part in each of the COLUMNS."""
     queued, typed = row["first_status"] == "review", row["status"] == "verified"
     wrong = json.loads(row["value"]) != true

@@ -16,8 +16,8 @@ from pathlib import Path
 import numpy as np
 
 import samehand
-from samehand.pipeline.demo import make_scans
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.evaluation.demo import make_scans
+from samehand.pipeline.store.ledger import Ledger
 from samehand.pipeline.terminal import print_table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -18,7 +18,7 @@ from PIL import Image
 from scan_variations import VARIATIONS, saved
 
 import samehand
-from samehand.pipeline.form_file import load_forms
+from samehand.pipeline.forms.form_file import load_forms
 from samehand.pipeline.forms.text import form_text
 from samehand.pipeline.intake import Limits
 from samehand.pipeline.terminal import print_table

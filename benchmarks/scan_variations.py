@@ -17,8 +17,8 @@ import numpy as np
 from PIL import Image
 
 import samehand
+from samehand.pipeline.intake.truth import load_truth
 from samehand.pipeline.terminal import print_table
-from samehand.pipeline.truth import load_truth
 
 ORIENTATION = 274  # the EXIF tag
 TITLES = ("variation", "pages read", "digit fields right", "most lost on a page", "accepted wrong", "CPU ms a page")

@@ -1,1 +1,1 @@
-"""What runs the stages: intake, commands, training and evaluation."""
+"""What runs the stages. docs/development.md follows a scan through the folders."""

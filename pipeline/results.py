@@ -1,36 +1,13 @@
 """What users get for each page."""
 
+import os
+import unicodedata
 from dataclasses import dataclass, field
 from typing import Any
 
-from samehand.stages.records import Box, Reading
+from samehand.stages.records import FieldResult
 
 OPTIONAL = ("message", "revision", "form_page", "form_pages", "copy")  # left out of a JSON line when they are None
-
-
-@dataclass(frozen=True)
-class FieldResult:
-    """One field's reading."""
-
-    value: str | bool
-    confidence: float
-    status: str  # accepted, review, empty or verified
-    box: Box
-    alternatives: list[tuple[str | bool, float]] = field(default_factory=list)
-    reason: str | None = None
-    audit: bool = False
-
-    def to_dict(self) -> dict[str, Any]:
-        """As in a JSON line."""
-        return {
-            "value": self.value,
-            "confidence": self.confidence,
-            "status": self.status,
-            "box": list(self.box),
-            "alternatives": [{"value": value, "confidence": chance} for value, chance in self.alternatives],
-            "reason": self.reason,
-            "audit": self.audit,
-        }
 
 
 @dataclass(frozen=True)
@@ -63,8 +40,6 @@ class PageResult:
         return {key: value for key, value in line.items() if value is not None or key not in OPTIONAL}
 
 
-def field_result(reading: Reading, box: Box, audit: bool = False) -> FieldResult:
-    """A reading as users see it."""
-    alternatives = [(value, round(chance, 5)) for value, chance in reading.alternatives if chance >= 1e-4]
-    confidence = min(round(reading.confidence, 5), 0.99999)
-    return FieldResult(reading.value, confidence, reading.status, box, alternatives, reading.reason, audit)
+def writer_id(name: str) -> str:
+    """One spelling for a name, however the keyboard or file system composed its accents."""
+    return unicodedata.normalize("NFC", os.fsencode(name).decode(errors="backslashreplace"))

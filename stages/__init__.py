@@ -1,1 +1,1 @@
-"""The recognition: five stages and the typed records between them."""
+"""The recognition: a folder for each stage, and the typed records between them."""

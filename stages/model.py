@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samehand.stages.adaptation.style import Style
 from samehand.stages.arrays import Array
-from samehand.stages.field_types import TYPES
-from samehand.stages.style import Style
+from samehand.stages.field.types import TYPES
 
 
 @dataclass(frozen=True)
@@ -68,12 +68,12 @@ class Model:
     network: bytes | None  # ONNX; without it, cuts and joins make the lattice
     projection: Array  # (embedding + chain code, d)
     style: Style
-    judge: Perceptron | None  # the odds of candidates made by cuts and joins
+    segment_scorer: Perceptron | None  # the odds of candidates made by cuts and joins
     calibration: Calibration
     version: str = ""  # a digest of the model's file
     tie_breakers: tuple[TieBreaker, ...] = ()
     head: Array | None = None  # (embedding + 1, classes) the line network's own classifier; the last row is its bias
-    steady: bool = False  # the kind of chain code that the model was trained on
+    deslant: bool = False  # whether the model was trained on deslanted chain codes
 
     def log_prior(self, type_name: str) -> Array:
         """(classes,) log probability of each class in a field of this type."""

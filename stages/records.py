@@ -1,7 +1,8 @@
 """What the stages hand to one another. Each record covers one page; n counts its character candidates."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -72,7 +73,7 @@ class Evidence:
 
 
 @dataclass(frozen=True)
-class Observation:
+class PageFeatures:
     """A page after the stateless stages."""
 
     form: int
@@ -82,29 +83,28 @@ class Observation:
 
 
 @dataclass(frozen=True)
-class Lesson:
-    """What some glyphs teach about their writer. Each row says that a candidate is, in part, of a class."""
+class SoftLabels:
+    """Weighted class labels. Each row says that a candidate is, in part, of a class."""
 
     rows: Array  # (m,) index of the candidate
     classes: Array  # (m,)
     weights: Array  # (m,) 1 for a verified label
     verified: bool = False
 
-    def part(self, which: Array | slice) -> "Lesson":
-        """Some of what it teaches."""
-        return Lesson(self.rows[which], self.classes[which], self.weights[which], self.verified)
+    def part(self, which: Array | slice) -> "SoftLabels":
+        """Some of the rows."""
+        return SoftLabels(self.rows[which], self.classes[which], self.weights[which], self.verified)
 
 
-NO_LESSON = Lesson(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))
+NO_LABELS = SoftLabels(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))
 
 
 @dataclass(frozen=True)
 class Reading:
-    """The result of the field stage for one field."""
+    """What one field says, before acceptance gives it a status."""
 
     value: str | bool
     confidence: float
-    status: str  # accepted, review or empty
     reason: str | None  # what sends the field to review whatever its confidence
     alternatives: Sequence[tuple[str | bool, float]]
     signals: Array  # what the confidence was calibrated from
@@ -112,7 +112,32 @@ class Reading:
 
 @dataclass(frozen=True)
 class Decision:
-    """A page's readings, and what they teach."""
+    """A page's readings, and the labels that its writer's profile learns from."""
 
     readings: list[Reading]
-    lesson: Lesson
+    soft_labels: SoftLabels
+
+
+@dataclass(frozen=True)
+class FieldResult:
+    """One field's reading with its status, as users see it."""
+
+    value: str | bool
+    confidence: float
+    status: str  # accepted, review, empty or verified
+    box: Box
+    alternatives: list[tuple[str | bool, float]] = field(default_factory=list)
+    reason: str | None = None
+    audit: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        """As in a JSON line."""
+        return {
+            "value": self.value,
+            "confidence": self.confidence,
+            "status": self.status,
+            "box": list(self.box),
+            "alternatives": [{"value": value, "confidence": chance} for value, chance in self.alternatives],
+            "reason": self.reason,
+            "audit": self.audit,
+        }

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import lines, run, values
 
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.store.ledger import Ledger
 
 SAMPLES = Path(__file__).parent / "released"
 

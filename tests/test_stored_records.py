@@ -1,6 +1,6 @@
 """The names under which records are stored. A rename in the code must leave them as they are."""
 
-from samehand.pipeline import wire
+from samehand.pipeline.store import wire
 
 RELEASED = {
     "Calibration": "weights leeway network numeric_leeway ceiling",

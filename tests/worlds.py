@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from samehand.pipeline.training.style_fit import fit_style
-from samehand.stages.adaptation.em import Writing
+from samehand.stages.adaptation.em import WriterGlyphs
+from samehand.stages.adaptation.style import Style
 from samehand.stages.arrays import normalise
 from samehand.stages.singlet.quadratic import Quadratic
-from samehand.stages.style import Style
 
 CLASSES, DIMS = 4, 6
 
@@ -29,7 +29,7 @@ class World:
     def writing(self, features, words=()):
         classes = np.tile(np.arange(CLASSES), (len(features), 1))
         scores = normalise(Quadratic(self.style)(features))
-        return Writing(self.style, features, classes, scores, np.ones(len(features)), classes >= 0, words)
+        return WriterGlyphs(self.style, features, classes, scores, np.ones(len(features)), classes >= 0, words)
 
 
 def make_world(seed=0, writers=200, each=40):
@@ -42,10 +42,10 @@ def make_world(seed=0, writers=200, each=40):
     return world
 
 
-def joint_covariance(belief, classes):
+def joint_covariance(posterior, classes):
     """The covariance of the stacked means of these classes, built in full."""
-    shared = np.concatenate(belief.shared[classes]).astype(float)
+    shared = np.concatenate(posterior.shared[classes]).astype(float)
     same = np.equal.outer(classes, classes)
     return shared @ shared.T + np.block(
-        [[np.diag(belief.own[c]) * s for s in row] for c, row in zip(classes, same, strict=True)]
+        [[np.diag(posterior.own[c]) * s for s in row] for c, row in zip(classes, same, strict=True)]
     )

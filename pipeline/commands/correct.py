@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from samehand.pipeline.options import PATH, state_option
+from samehand.pipeline.commands._options import PATH, state_option
 
 
 @click.command()
@@ -16,9 +16,9 @@ def command(state: Path, truth: Path) -> None:
     TRUTH.csv has the columns source, page, field and value. If any row is wrong, none is recorded.
     The same writers' fields that still await review are then read again.
     """
-    from samehand.pipeline.state.corrections import Corrector
-    from samehand.pipeline.state.ledger import Ledger
-    from samehand.pipeline.truth import load_truth
+    from samehand.pipeline.intake.truth import load_truth
+    from samehand.pipeline.learning.corrections import Corrector
+    from samehand.pipeline.store.ledger import Ledger
 
     rows = load_truth(truth)
     with Ledger(state) as ledger:

@@ -9,9 +9,9 @@ from typing import Any
 
 import click
 
-from samehand.pipeline import studies
+from samehand.pipeline.commands._options import PATH, reading_options
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.options import PATH, reading_options
+from samehand.pipeline.evaluation import studies
 
 STUDIES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__)]
 
@@ -67,9 +67,9 @@ def command(
 
 def _score(inputs: list[Path], truth: Path, as_json: bool, flags: dict[str, Any]) -> None:
     from samehand.pipeline.evaluation.against_truth import parse_results, print_report, score
-    from samehand.pipeline.reader import read
-    from samehand.pipeline.toml_file import read_text
-    from samehand.pipeline.truth import load_truth
+    from samehand.pipeline.intake.toml_file import read_text
+    from samehand.pipeline.intake.truth import load_truth
+    from samehand.pipeline.run.reader import read
 
     rows, pages, scans = load_truth(truth), [], []
     if not inputs and sys.stdin.isatty():

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from samehand.pipeline.commands._options import output_options, state_option
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.options import output_options, state_option
 
 
 @click.command()
@@ -14,7 +14,7 @@ from samehand.pipeline.options import output_options, state_option
 def command(state: Path, format: str | None, output: Path | None) -> None:
     """Write every stored result, with its corrections, in order of arrival."""
     from samehand.pipeline.output import choose_format, write_results
-    from samehand.pipeline.state.ledger import FILE, Ledger
+    from samehand.pipeline.store.ledger import FILE, Ledger
 
     name = choose_format(format, output)
     if output and output.resolve().parent == state.resolve() and output.name.startswith(FILE):

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from samehand.pipeline.commands._options import PATH
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.options import PATH
 from samehand.pipeline.terminal import printable
 
 if TYPE_CHECKING:
@@ -41,11 +41,11 @@ def new(blanks: tuple[Path, ...], output: Path | None, name: str | None, filled:
     """
     from PIL import Image
 
-    from samehand.pipeline.form_file import load_blanks
-    from samehand.pipeline.forms.overlay import draw_fields
+    from samehand.pipeline.forms.drafting.blanks import draft_pages
+    from samehand.pipeline.forms.form_file import load_blanks
     from samehand.pipeline.forms.text import form_text
     from samehand.pipeline.intake import Limits, walk
-    from samehand.stages.drafting.blanks import draft_pages
+    from samehand.pipeline.output.overlay import draw_fields
 
     name = name or (output or blanks[0].resolve()).stem
     output = output or Path(f"{name}.toml")
@@ -84,9 +84,10 @@ def new(blanks: tuple[Path, ...], output: Path | None, name: str | None, filled:
 def check(form: Path, scans: tuple[Path, ...], output: Path | None, model: str) -> None:
     """Draw what is read where on each page of a scan. Without a scan, draw the fields on the blank."""
     from samehand.pipeline import intake
-    from samehand.pipeline.forms.overlay import draw_fields, draw_result
     from samehand.pipeline.output import write_results
-    from samehand.pipeline.reader import Reader
+    from samehand.pipeline.output.overlay import draw_fields, draw_result
+    from samehand.pipeline.run.feed import scan_jobs
+    from samehand.pipeline.run.reader import Reader
 
     first = output or Path(f"{form.stem}-check.png")
     inputs = {os.path.realpath(path) for path in intake.walk(scans)}
@@ -102,7 +103,7 @@ def check(form: Path, scans: tuple[Path, ...], output: Path | None, model: str) 
     def results(reader: Reader) -> Iterator["PageResult"]:
         nonlocal failed
         pages, again = itertools.tee(intake.scans(scans, reader.settings))
-        for result, scan in zip(reader.read_scans(pages), again, strict=True):
+        for result, scan in zip(reader.run(scan_jobs(pages, reader.settings)), again, strict=True):
             if scan.grey is not None:
                 draw_result(scan.grey, result).save(next_path())
             failed |= result.failed

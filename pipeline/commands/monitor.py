@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
+from samehand.pipeline.commands._options import state_option
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.options import state_option
-from samehand.pipeline.state.health import STUCK_AFTER, daemon_status
+from samehand.pipeline.store.health import STUCK_AFTER, daemon_status
 from samehand.pipeline.terminal import printable
 
 
@@ -51,7 +51,7 @@ def command(state: Path, as_json: bool, status: bool, check: bool, metrics: str 
 
 def _print_lines(state: Path) -> None:
     from samehand.pipeline.monitor import Monitor
-    from samehand.pipeline.state.ledger import Ledger
+    from samehand.pipeline.store.ledger import Ledger
 
     monitor = Monitor()
     with Ledger(state) as ledger:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from samehand.pipeline.options import state_option
+from samehand.pipeline.commands._options import state_option
 
 SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400, "year": 365.25 * 86400}
 
@@ -25,8 +25,8 @@ def _age(context: click.Context, parameter: click.Parameter, text: str) -> float
 @click.option("--older-than", required=True, callback=_age, metavar="AGE", help="Such as 30min, 12h, 90d, 6w or 1y.")
 def command(state: Path, older_than: float) -> None:
     """Erase old results, crops, scans and outbox files, for good. Writers' profiles stay."""
-    from samehand.pipeline.state.erasure import purge
-    from samehand.pipeline.state.ledger import Ledger
+    from samehand.pipeline.store.erasure import purge
+    from samehand.pipeline.store.ledger import Ledger
 
     with Ledger(state) as ledger:
         pages, scans = purge(ledger, time.time() - older_than)

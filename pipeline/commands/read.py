@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from samehand.pipeline.commands._options import output_options, reading_options
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.options import output_options, reading_options
 from samehand.pipeline.terminal import progress_bar
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ def command(paths: tuple[str, ...], **flags: Any) -> None:
     """Read scans from files, folders or standard input."""
     from samehand.pipeline.intake import STDIN, walk
     from samehand.pipeline.output import choose_format, write_results
-    from samehand.pipeline.reader import Reader
-    from samehand.pipeline.settings import make_settings
+    from samehand.pipeline.run.reader import Reader
+    from samehand.pipeline.run.settings import make_settings
 
     settings = make_settings(**flags)
     if not paths and sys.stdin.isatty():

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from samehand.pipeline.options import state_option
+from samehand.pipeline.commands._options import state_option
 
 
 @click.command()
@@ -15,6 +15,6 @@ def command(state: Path, port: int) -> None:
 
     It prints an address to open in a browser on this computer. Whoever has that address can see and change results.
     """
-    from samehand.pipeline.review.server import serve
+    from samehand.pipeline.web.server import serve
 
     serve(state, port)

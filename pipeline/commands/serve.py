@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from samehand.pipeline.options import PATH, reading_options
+from samehand.pipeline.commands._options import PATH, reading_options
 from samehand.pipeline.terminal import printable
 
 
@@ -25,8 +25,8 @@ def command(**flags: Any) -> None:
 
     It needs --inbox and --state. Originals move from the inbox to the state folder's archive.
     """
-    from samehand.pipeline.daemon.service import serve
-    from samehand.pipeline.settings import make_settings
+    from samehand.pipeline.run.daemon.service import serve
+    from samehand.pipeline.run.settings import make_settings
 
     handler, log = logging.StreamHandler(), logging.getLogger("samehand")
     handler.setFormatter(OneLine("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from samehand.pipeline.commands._options import PATH
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.options import PATH
 from samehand.pipeline.terminal import console, print_table, printable, progress_bar
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def command(
 
 
 def _check_out(out: Path) -> None:
-    from samehand.pipeline.model_file import BUNDLED, MAGIC
+    from samehand.pipeline.store.model_file import BUNDLED, MAGIC
 
     if out.is_dir() or not out.parent.is_dir() or not os.access(out.parent, os.W_OK):
         raise UsageError(f"--out {out} must name a file in a folder that exists and can be written to")
@@ -66,7 +66,7 @@ def _from_characters(data: Path, out: Path, strokes: Path | None, plots: Path | 
 
     from samehand.pipeline.evaluation.scoring import interval
     from samehand.pipeline.knowledge.strokes import load_strokes
-    from samehand.pipeline.model_file import save_model
+    from samehand.pipeline.store.model_file import save_model
     from samehand.pipeline.training.calibrators import calibrated
     from samehand.pipeline.training.few_sheets import train
     from samehand.pipeline.training.plan import plan
@@ -109,21 +109,23 @@ def _report_pairs(pairs: "list[Pair]", plots: Path | None) -> None:
             " ".join(pair.explainer.classes_),
             len(pair.explainer.strokes_),
             len(pair.breaker.vectors),
-            pair.say,
+            pair.weight,
             pair.contested,
             pair.wrong_before,
             pair.wrong_after,
         )
         for pair in pairs
     ]
-    print_table(("tie-breaker", "strokes", "support vectors", "say", "held out", "wrong without", "wrong with"), rows)
+    print_table(
+        ("tie-breaker", "strokes", "support vectors", "weight", "held out", "wrong without", "wrong with"), rows
+    )
     if plots:
         draw_regions([(pair.explainer, pair.means) for pair in pairs], plots / "informative-regions.png")
 
 
 def _from_recipe(path: Path, out: Path, folder: Path) -> None:
-    from samehand.pipeline.model_file import save_model
-    from samehand.pipeline.toml_file import read_toml, validate
+    from samehand.pipeline.intake.toml_file import read_toml, validate
+    from samehand.pipeline.store.model_file import save_model
     from samehand.pipeline.training.corpus import load_sources
     from samehand.pipeline.training.recipe import Recipe
     from samehand.pipeline.training.train import Trainer

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from samehand.pipeline.options import PATH, state_option
+from samehand.pipeline.commands._options import PATH, state_option
 from samehand.pipeline.terminal import print_table
 
 TITLES = ("writer", "pages", "fields", "verified", "characters in profile")
 
 
 def _writer_id(context: click.Context, parameter: click.Parameter, name: str) -> str:
-    from samehand.pipeline.settings import writer_id
+    from samehand.pipeline.results import writer_id
 
     return writer_id(name)
 
@@ -32,8 +32,8 @@ def command() -> None:
 @click.option("--json", "as_json", is_flag=True, help="One JSON line a writer, as in a pipe.")
 def list_writers(state: Path, as_json: bool) -> None:
     """List the writers."""
-    from samehand.pipeline.state import writers
-    from samehand.pipeline.state.ledger import Ledger
+    from samehand.pipeline.store import writers
+    from samehand.pipeline.store.ledger import Ledger
 
     with Ledger(state) as ledger:
         found = writers.summaries(ledger)
@@ -50,9 +50,9 @@ def list_writers(state: Path, as_json: bool) -> None:
 @click.option("--output", type=PATH, metavar="FILE.png", help="Draw into a picture, in place of the terminal.")
 def show(state: Path, writer: str, output: Path | None) -> None:
     """Draw the characters that a writer's profile has learned from."""
-    from samehand.pipeline.specimen import SAMPLES, as_picture, as_text
-    from samehand.pipeline.state import writers
-    from samehand.pipeline.state.ledger import Ledger
+    from samehand.pipeline.output.specimen import SAMPLES, as_picture, as_text
+    from samehand.pipeline.store import writers
+    from samehand.pipeline.store.ledger import Ledger
     from samehand.pipeline.terminal import console
 
     with Ledger(state) as ledger:
@@ -69,8 +69,8 @@ def show(state: Path, writer: str, output: Path | None) -> None:
 @writer_argument
 def reset(state: Path, writer: str) -> None:
     """Start a writer's profile afresh. Their results stay."""
-    from samehand.pipeline.state import writers
-    from samehand.pipeline.state.ledger import Ledger
+    from samehand.pipeline.store import writers
+    from samehand.pipeline.store.ledger import Ledger
 
     with Ledger(state) as ledger:
         writers.reset(ledger, writer)
@@ -81,8 +81,8 @@ def reset(state: Path, writer: str) -> None:
 @writer_argument
 def forget(state: Path, writer: str) -> None:
     """Erase a writer's profile, results, crops and scans, for good."""
-    from samehand.pipeline.state import writers
-    from samehand.pipeline.state.ledger import Ledger
+    from samehand.pipeline.store import writers
+    from samehand.pipeline.store.ledger import Ledger
 
     with Ledger(state) as ledger:
         writers.forget(ledger, writer)

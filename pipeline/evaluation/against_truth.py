@@ -8,8 +8,8 @@ from typing import Any
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.evaluation.scoring import Score, interval
 from samehand.pipeline.forms.typed import unmarked
+from samehand.pipeline.intake.truth import PageIndex, Truth
 from samehand.pipeline.terminal import console, print_table, printable
-from samehand.pipeline.truth import PageIndex, Truth
 
 Line = dict[str, Any]  # a page's result, as in a JSON line
 TICKED = ("true", "1", "x", "yes")

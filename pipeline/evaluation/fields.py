@@ -11,16 +11,18 @@ from typing import Any
 import cv2
 import numpy as np
 
-from samehand.pipeline.engine import Engine, Seen
 from samehand.pipeline.evaluation.scoring import Score
 from samehand.pipeline.intake import Scan
-from samehand.pipeline.reader import Reader
-from samehand.pipeline.results import FieldResult
-from samehand.pipeline.settings import make_settings
+from samehand.pipeline.run.engine import Engine
+from samehand.pipeline.run.jobs import PageJob, scan_job
+from samehand.pipeline.run.reader import Reader
+from samehand.pipeline.run.settings import make_settings
+from samehand.pipeline.run.stages import advance
 from samehand.pipeline.synthesis.hands import Hand
 from samehand.pipeline.synthesis.pen import smooth, trace
 from samehand.pipeline.training.samples import type_of
 from samehand.stages.arrays import Array
+from samehand.stages.records import FieldResult
 
 CAPITAL = 40  # pixels
 
@@ -117,8 +119,8 @@ class Bench:
         self.engine = Engine(make_settings(**settings))
         self.seen = [self._observe(number, field) for number, field in enumerate(fields)]
 
-    def _observe(self, number: int, field: Pasted) -> Seen:
-        seen = self.engine.observe(Scan(str(number), 1, field.grey))
+    def _observe(self, number: int, field: Pasted) -> PageJob:
+        seen = advance(self.engine, scan_job(Scan(str(number), 1, field.grey)))
         return replace(seen, result=replace(seen.result, writer=field.writer))
 
     def run(self, order: list[int] | None = None, writer: str | None = None, **settings: Any) -> Run:
@@ -129,4 +131,4 @@ class Bench:
             for row in rows
         )
         with Reader(**self.settings, **settings) as reader:
-            return Run([self.fields[row] for row in rows], [page.fields["text"] for page in reader.conclude(pages)])
+            return Run([self.fields[row] for row in rows], [page.fields["text"] for page in reader.run(pages)])

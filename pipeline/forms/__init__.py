@@ -1,1 +1,1 @@
-"""What surrounds a form file: writing one, typed values, and the pages of one filled-in copy."""
+"""The form file, lexicons, drafting, typed values, and the pages of one filled-in copy."""

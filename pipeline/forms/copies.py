@@ -1,11 +1,8 @@
 """Gathers the pages of each filled-in copy of a multi-page form, in their order of arrival."""
 
 import os
-from collections import deque
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from samehand.pipeline.engine import Seen
 from samehand.pipeline.results import PageResult
 
 STRAYS = 2  # blank or unreadable pages that may lie among a copy's pages, for each page of the form
@@ -60,12 +57,3 @@ def _disorder(pages: list[PageResult]) -> str | None:
             f"this form's pages are out of order ({', '.join(map(str, numbers))}); check that they belong together"
         )
     return "; ".join(notes) or None
-
-
-def collate(pages: Iterable[Seen]) -> Iterator[Seen]:
-    """The same pages in the same order, after a Collator."""
-    collator, waiting = Collator(), deque[Seen]()
-    for page in pages:
-        waiting.append(page)
-        yield from (replace(waiting.popleft(), result=result) for result in collator.add(page.result))
-    yield from (replace(waiting.popleft(), result=result) for result in collator.flush())

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.forms.typed import typed_value
-from samehand.pipeline.toml_file import read_text
+from samehand.pipeline.intake.toml_file import read_text
+from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
-
-LETTERED = ("upper", "lower", "alnum")
 
 
 def load_lexicon(source: str | list[str], folder: Path, field: Field) -> frozenset[str]:
@@ -25,7 +24,7 @@ def load_lexicon(source: str | list[str], folder: Path, field: Field) -> frozens
                 continue
             raise
         # Letter fields read neither accents, spaces nor punctuation.
-        values.add(re.sub(r"[\W_]", "", unicodedata.normalize("NFD", value)) if field.type in LETTERED else value)
+        values.add(re.sub(r"[\W_]", "", unicodedata.normalize("NFD", value)) if TYPES[field.type].words else value)
     if not values - {""}:
         raise UsageError(f"the list, or its first column, holds no value of type {field.type}")
     return frozenset(values - {""})
@@ -33,7 +32,7 @@ def load_lexicon(source: str | list[str], folder: Path, field: Field) -> frozens
 
 def _first_column(path: Path, field: Field) -> list[str]:
     text = read_text(path)
-    commas = path.suffix.lower() == ".csv" and field.type != "number"
+    commas = path.suffix.lower() == ".csv" and not TYPES[field.type].decimal_comma
     delimiter = next((mark for mark in "\t;" if mark in text.strip().partition("\n")[0]), "," if commas else "\t")
     try:
         return [row[0] for row in csv.reader(text.splitlines(), delimiter=delimiter) if row]

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from samehand.pipeline.errors import UsageError
 from samehand.stages.field.rules import broken_rule
-from samehand.stages.field_types import TYPES
+from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 
 AS_TEXT = re.compile(r"""'(.*)|="(.*)\"""")  # the two ways to tell a spreadsheet that a cell is text
@@ -50,7 +50,7 @@ def typed_value(text: str, field: Field, read: str | bool | None = None, spreads
 
 def _with_zeros(value: str, field: Field, read: str | bool | None) -> str | None:
     """What the value may have been before a spreadsheet saved it as a number."""
-    if not PLAIN_NUMBER.fullmatch(value) or re.match(r"-?0\d", value) or field.type == "choice" or value == read:
+    if not PLAIN_NUMBER.fullmatch(value) or re.match(r"-?0\d", value) or TYPES[field.type].has_options or value == read:
         return None
     if isinstance(read, str) and PLAIN_NUMBER.fullmatch(read) and len(read) > len(value):
         if Decimal(read) == Decimal(value):

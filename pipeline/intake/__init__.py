@@ -3,11 +3,10 @@
 import io
 import itertools
 import os
-import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO, Protocol
 
 import numpy as np
 from PIL import Image
@@ -86,11 +85,10 @@ def _under(folder: str, above: frozenset[str]) -> Iterator[str]:
 def scans(paths: Iterable[str | os.PathLike[str]], limits: Limits) -> Iterator[Scan]:
     """Every page, in order."""
     for path in walk(paths):
-        yield from (
-            stream_scans(cast(io.BufferedIOBase, sys.stdin.buffer), limits)
-            if path == STDIN
-            else file_scans(path, limits)
-        )
+        if path == STDIN:  # not sys.stdin, whose lock a waiting thread would hold when the interpreter exits
+            yield from stream_scans(open(0, "rb", closefd=False), limits)  # noqa: SIM115
+        else:
+            yield from file_scans(path, limits)
 
 
 def file_scans(path: str, limits: Limits) -> Iterator[Scan]:

@@ -3,7 +3,7 @@
 from pydantic import PositiveFloat, PositiveInt
 
 from samehand.pipeline.errors import ScanError
-from samehand.pipeline.toml_file import Table
+from samehand.pipeline.intake.toml_file import Table
 
 
 class Limits(Table):

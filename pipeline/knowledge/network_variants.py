@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from samehand.pipeline.training.line_dataset import HEIGHT, LineDataset
 from samehand.pipeline.training.network import EDGE, WIDTH, LineNetwork
-from samehand.pipeline.training.tape import HEIGHT, Tape
 from samehand.stages.arrays import Array
 
 WINDOWS = 8
@@ -62,15 +62,15 @@ def _copy(ink: Tensor, down: int, bolder: float) -> Tensor:
     return torch.lerp(ink, sign * functional.max_pool2d(sign * ink, 3, 1, 1), abs(bolder)).roll(down, 2)
 
 
-def _batch(tape: Tape, starts: Array) -> tuple[Tensor, Array, Array, Array]:
-    """Stretches of tape, and the stretch, column and class of each character that is well inside one."""
-    ink = torch.from_numpy(tape.ink[starts[:, None] + np.arange(WIDTH)]).transpose(1, 2)[:, None] / 255
-    offsets = tape.centres - starts[:, None]
+def _batch(dataset: LineDataset, starts: Array) -> tuple[Tensor, Array, Array, Array]:
+    """Stretches of the dataset, and the stretch, column and class of each character that is well inside one."""
+    ink = torch.from_numpy(dataset.ink[starts[:, None] + np.arange(WIDTH)]).transpose(1, 2)[:, None] / 255
+    offsets = dataset.centres - starts[:, None]
     windows, rows = np.nonzero((offsets >= EDGE) & (offsets < WIDTH - EDGE))
-    return ink, windows, offsets[windows, rows], tape.classes[rows]
+    return ink, windows, offsets[windows, rows], dataset.classes[rows]
 
 
-def train_namer(tape: Tape, variant: Variant, steps: int, seed: int) -> Namer:
+def train_namer(dataset: LineDataset, variant: Variant, steps: int, seed: int) -> Namer:
     """Every variant sees WINDOWS stretches a step. Under the invariance loss, half are copies of the others."""
     torch.manual_seed(seed)
     rng, namer = np.random.default_rng(seed), Namer(variant).to(memory_format=torch.channels_last)
@@ -78,7 +78,7 @@ def train_namer(tape: Tape, variant: Variant, steps: int, seed: int) -> Namer:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, RATE, total_steps=steps, pct_start=0.15)
     for _ in range(steps):
         count = WINDOWS // 2 if variant.invariance else WINDOWS
-        ink, windows, columns, classes = _batch(tape, rng.integers(0, len(tape.ink) - WIDTH, count))
+        ink, windows, columns, classes = _batch(dataset, rng.integers(0, len(dataset.ink) - WIDTH, count))
         if variant.invariance:
             ink = torch.cat([ink, _copy(ink, int(rng.integers(-2, 3)), rng.uniform(-0.6, 0.8))])
             windows, columns, classes = np.append(windows, windows + count), np.tile(columns, 2), np.tile(classes, 2)
@@ -93,14 +93,14 @@ def train_namer(tape: Tape, variant: Variant, steps: int, seed: int) -> Namer:
     return namer.eval()
 
 
-def naming_error(namers: list[Namer], tape: Tape, averaged: bool, classes: int) -> float:
+def naming_error(namers: list[Namer], dataset: LineDataset, averaged: bool, classes: int) -> float:
     """Among the characters of the first `classes` classes, with the networks' probabilities averaged.
 
     If `averaged`, they are also averaged over COPIES of the ink.
     """
-    starts, wrong = np.arange(0, len(tape.ink) - WIDTH, WIDTH - 2 * EDGE), []
+    starts, wrong = np.arange(0, len(dataset.ink) - WIDTH, WIDTH - 2 * EDGE), []
     for part in np.array_split(starts, len(starts) // WINDOWS + 1):
-        ink, windows, columns, truth = _batch(tape, part)
+        ink, windows, columns, truth = _batch(dataset, part)
         copies = [_copy(ink, *change) for change in COPIES] if averaged else [ink]
         with torch.no_grad():
             chances = [namer(copy, windows, columns)[1][:, :classes].softmax(1) for namer in namers for copy in copies]

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.toml_file import read_text
+from samehand.pipeline.intake.toml_file import read_text
 from samehand.stages.arrays import Array
 
 Strokes = list[Array]  # polylines, each (points, 2): x to the right and y down, in any unit

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from dataclasses import asdict, dataclass, field
-from sqlite3 import Row
 from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
 from samehand.pipeline.monitor.drift import Drift
 from samehand.pipeline.monitor.error_rate import Count, Strata, error_rate
+from samehand.pipeline.store.ledger import Row
 
 TOP_CONFUSIONS = 5
 

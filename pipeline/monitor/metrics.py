@@ -17,9 +17,10 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.monitor import Monitor
-from samehand.pipeline.monitor.history import page_counts
-from samehand.pipeline.state.health import daemon_status
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.store import waiting
+from samehand.pipeline.store.health import daemon_status
+from samehand.pipeline.store.ledger import Ledger
+from samehand.pipeline.store.statistics import page_counts
 
 LOOPBACK = "127.0.0.1"
 MOST_WRITERS = 1000  # the latest ones get series of their own, so that Prometheus is not swamped
@@ -50,9 +51,9 @@ class Metrics:
             self.monitor.catch_up(ledger)
             latest = sorted(self.monitor.writers.values(), key=lambda figures: -figures.last_seen)[:MOST_WRITERS]
             lines, pages = [figures.to_dict() for figures in latest], page_counts(ledger)
-            waiting = ledger.one("SELECT count(*) FROM waiting")
+            queued = waiting.count(ledger)
         yield _gauge("pages", "Stored pages", "status", pages)
-        yield GaugeMetricFamily("samehand_review_queue", "Fields waiting for a person", waiting)
+        yield GaugeMetricFamily("samehand_review_queue", "Fields waiting for a person", queued)
         for line in lines:
             line["error_rate_low"], line["error_rate_high"] = line["error_rate_interval"] or (None, None)
         for name, meaning in WRITER_GAUGES.items():

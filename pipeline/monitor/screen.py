@@ -14,9 +14,9 @@ from rich.text import Text
 
 from samehand.pipeline.monitor import Monitor
 from samehand.pipeline.monitor.figures import Figures
-from samehand.pipeline.monitor.history import page_counts
-from samehand.pipeline.state.health import daemon_status
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.store.health import daemon_status
+from samehand.pipeline.store.ledger import Ledger
+from samehand.pipeline.store.statistics import page_counts
 from samehand.pipeline.terminal import console, printable
 
 REFRESH = 1  # seconds

@@ -5,7 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from samehand.pipeline.output.text import marked
-from samehand.pipeline.results import FieldResult, PageResult
+from samehand.pipeline.results import PageResult
+from samehand.stages.field.acceptance import across_pages
+from samehand.stages.records import FieldResult
 
 PAGE_COLUMNS = ("id", "source", "page", "status", "form", "writer", "message")
 
@@ -52,15 +54,6 @@ def _merged(pages: list[PageResult]) -> PageResult:
     fields: dict[str, FieldResult] = {}
     for page in sorted(pages, key=lambda page: page.form_page or 0):
         for name, field in page.fields.items():
-            fields[name] = _agreed(fields[name], field) if name in fields else field
+            fields[name] = across_pages(fields[name], field) if name in fields else field
     status = "incomplete" if len(pages) < (first.form_pages or 0) else first.status
     return replace(first, fields=fields, status=status, writer=next((p.writer for p in pages if p.writer), None))
-
-
-def _agreed(first: FieldResult, second: FieldResult) -> FieldResult:
-    """One reading for a field that is on several pages, such as an id. Those that differ need a person."""
-    if "empty" in (first.status, second.status):
-        return second if first.status == "empty" else first
-    if first.value != second.value:
-        return replace(first, status="review")
-    return second if first.status == "review" else first

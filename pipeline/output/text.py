@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from samehand.pipeline.results import FieldResult, PageResult
+from samehand.pipeline.results import PageResult
 from samehand.pipeline.terminal import printable
+from samehand.stages.records import FieldResult
 
 
 def marked(field: FieldResult) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from samehand.pipeline.state.pictures import to_png
+from samehand.pipeline.store.pictures import to_png
 from samehand.pipeline.synthesis.compose import Layout, compose
 from samehand.pipeline.synthesis.hands import Hand
 from samehand.pipeline.synthesis.wear import clean_scan

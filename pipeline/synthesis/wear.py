@@ -5,7 +5,7 @@ import numpy as np
 
 from samehand.pipeline.synthesis.compose import Line
 from samehand.stages.arrays import Array
-from samehand.stages.segmentation.ink import erase
+from samehand.stages.ink import erase
 
 
 def reink(ink: Array, size: float, cut: float) -> Array:

@@ -7,15 +7,18 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from samehand.pipeline.intake import Scan
+from samehand.pipeline.run.engine import Engine
+from samehand.pipeline.run.jobs import scan_job
+from samehand.pipeline.run.settings import Settings
+from samehand.pipeline.run.stages import advance
 from samehand.pipeline.training.corpus import ALPHABETS
 from samehand.pipeline.training.samples import Written
 from samehand.stages.arrays import Array, take
-from samehand.stages.field import Strategy
 from samehand.stages.field.confidence import SIGNALS
-from samehand.stages.field_types import TYPES
+from samehand.stages.field.types import TYPES
 from samehand.stages.form import lone_field
 from samehand.stages.model import Calibration, Model
-from samehand.stages.recogniser import Recogniser
 
 # Until data says otherwise, a reading is taken to be half as sure, in log odds, as it claims.
 CAUTIOUS = np.array([0.5, 0.5, *[0.0] * (len(SIGNALS) - 2), -1.5])
@@ -38,18 +41,21 @@ class Trials:
 
 def run_trials(model: Model, writers: Iterable[list[Written]], rng: np.random.Generator) -> Trials:
     """Reads each writer's fields in one of the ways users do: as a stream, one by one, or unadapted."""
-    recognisers = {name: Recogniser(model, [lone_field(name)], Strategy()) for name in ALPHABETS}
+    base = Engine(Settings(), model, [])
+    engines = {name: base.for_forms([lone_field(name)]) for name in ALPHABETS}
     rows = []
     for fields in writers:
         way = rng.choice(["stream", "alone", "unadapted"], p=[0.55, 0.3, 0.15])
-        profile = recognisers["any"].adapt.blank
+        profile = base.recogniser.adapt.blank
         for written in fields:
-            recogniser = recognisers[written.type]
-            form, page = recogniser.forms[0], recogniser.observe(written.grey)
+            engine = engines[written.type]
+            job = advance(engine, scan_job(Scan("", 1, written.grey)))
+            recogniser, form, page = engine.recogniser, engine.forms[0], job.observation
+            assert page is not None, job.result.message
             reader = recogniser.read_unadapted if way == "unadapted" else recogniser.read_fields
-            decision = reader(page.evidence, form.fields, profile.tally)
+            decision = reader(page.evidence, form.fields, profile.stats)
             if way == "stream":
-                profile = recogniser.adapt(profile, page.evidence.features, decision.lesson)
+                profile = recogniser.adapt(profile, page.evidence.features, decision.soft_labels)
             kind, reading = TYPES[written.type], decision.readings[0]
             truth = kind.value("".join(map(kind.symbol, written.line.labels)), form.fields[0])[0]
             if reading.value and all(map(kind.weight, written.line.labels)):  # a / among digits has no right reading

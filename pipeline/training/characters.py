@@ -14,7 +14,7 @@ from samehand.pipeline.errors import UsageError
 from samehand.pipeline.intake import Limits, scans
 from samehand.pipeline.synthesis.hands import Hand, make_hand
 from samehand.stages.arrays import Array
-from samehand.stages.segmentation.ink import darkness, stretch
+from samehand.stages.ink import darkness, stretch
 from samehand.stages.segmentation.lone_field import dark_on_light
 
 SIDE, USUAL = 64, 38  # pixels: scanned characters get a frame of this size, and a typical one is reduced to that

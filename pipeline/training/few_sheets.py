@@ -1,8 +1,8 @@
 """Trains a model on a user's own characters, of which there may be very few.
 
 Every writer is needed for the fit, so none is set aside for good. Whatever must be learned from unfamiliar
-writing (the judge, the tie-breakers' say, confidence, and the error reported) is learned from each fold
-under a model fitted on the others. The final model is fitted on all of them.
+writing (the segment scorer, the tie-breakers' weights, confidence, and the error reported) is learned from each
+fold under a model fitted on the others. The final model is fitted on all of them.
 """
 
 import math
@@ -17,30 +17,31 @@ from samehand.pipeline.errors import UsageError
 from samehand.pipeline.knowledge.strokes import Strokes
 from samehand.pipeline.synthesis.hands import Hand
 from samehand.pipeline.training.calibrate import UNCALIBRATED, Trials, run_trials
-from samehand.pipeline.training.judge import fit_judge
-from samehand.pipeline.training.pairs import Pair, Seen, fit_pairs
+from samehand.pipeline.training.pairs import LabelledGlyphs, Pair, fit_pairs
 from samehand.pipeline.training.plan import Plan
 from samehand.pipeline.training.samples import Labelled, Written, label_candidates
+from samehand.pipeline.training.segment_scorer import fit_segment_scorer
 from samehand.pipeline.training.style_fit import fit_style
 from samehand.pipeline.training.train import principal_axes
-from samehand.pipeline.training.variants import as_they_are, bent, fields_by, lines_by, some
+from samehand.pipeline.training.variants import as_they_are, distorted, fields_by, lines_by, some
 from samehand.stages.arrays import Array, concatenate
 from samehand.stages.features import raw_features
 from samehand.stages.model import Model, Perceptron
-from samehand.stages.segmentation import Segmenter
-from samehand.stages.singlet import Singlet
+from samehand.stages.segmentation.cuts import Cutter
+from samehand.stages.segmentation.segmenter import Segmenter
+from samehand.stages.singlet.classifier import Singlet
 
 DIMS, FACTORS, STYLES = 80, 8, 4
-SITTING = 150  # characters by one real or made-up writer
-COPIES, FEWEST, ENOUGH = 20, 3000, 18_000  # a sample is bent this often, within these totals
-JUDGED = 120_000  # the most candidates that the judges learn from
+SAMPLE_SIZE = 150  # characters by one real or made-up writer
+COPIES, FEWEST, ENOUGH = 20, 3000, 18_000  # a sample is distorted this often, within these totals
+SCORED = 120_000  # the most candidates that the segment scorers learn from
 WORN = 0.12
 TRIED = 3000  # the most held-out characters that are read in each way
 UNREPORTED = "made-up writers"
 
 
 @dataclass(frozen=True)
-class Sitting:
+class WriterSample:
     """One real or made-up writer's fields, segmented."""
 
     fold: int
@@ -64,15 +65,15 @@ class Trained:
 def train(name: str, plan: Plan, prototypes: dict[str, Strokes], progress: Progress) -> Trained:
     """With `prototypes`, the model gets tie-breakers."""
     rng = np.random.default_rng(0)
-    sittings = list(_sittings(plan, rng, progress))
-    found = [sitting.labelled.labels != "" for sitting in sittings]
-    labels = np.concatenate([sitting.labelled.labels[rows] for sitting, rows in zip(sittings, found, strict=True)])
+    writer_samples = list(_writer_samples(plan, rng, progress))
+    found = [sample.labelled.labels != "" for sample in writer_samples]
+    labels = np.concatenate([sample.labelled.labels[rows] for sample, rows in zip(writer_samples, found, strict=True)])
     if lost := sorted(set(plan.classes) - set(labels.tolist())):
         raise UsageError(f"there is no legible sample of: {' '.join(lost)}")
-    raw = np.concatenate([sitting.raw[rows] for sitting, rows in zip(sittings, found, strict=True)])
+    raw = np.concatenate([sample.raw[rows] for sample, rows in zip(writer_samples, found, strict=True)])
     classes = np.searchsorted(plan.classes, labels)
-    writers = np.repeat(np.arange(len(sittings)), [rows.sum() for rows in found])
-    folds, made_up = np.array([(sitting.fold, sitting.made_up) for sitting in sittings])[writers].T
+    writers = np.repeat(np.arange(len(writer_samples)), [rows.sum() for rows in found])
+    folds, made_up = np.array([(sample.fold, sample.made_up) for sample in writer_samples])[writers].T
     projection = principal_axes(raw, classes, 0, DIMS)
 
     def fitted(rows: Array) -> Model:
@@ -82,25 +83,27 @@ def train(name: str, plan: Plan, prototypes: dict[str, Strokes], progress: Progr
 
     *models, final = (fitted(folds != k) for k in progress.track(range(len(plan.folds) + 1), description="Fitting"))
     singlets = [Singlet(model) for model in models]
-    judges = _judges(sittings, singlets, rng, progress)
+    scorers = _scorers(writer_samples, singlets, rng, progress)
     pairs = []
     if prototypes:
         scores = np.concatenate([singlet.densities(raw[folds == k] @ projection) for k, singlet in enumerate(singlets)])
-        seen = Seen(np.concatenate([sitting.glyphs for sitting in sittings]), classes, folds, made_up > 0, scores)
-        pairs = fit_pairs(seen, plan.classes, prototypes, progress)
+        glyphs = LabelledGlyphs(
+            np.concatenate([sample.glyphs for sample in writer_samples]), classes, folds, made_up > 0, scores
+        )
+        pairs = fit_pairs(glyphs, plan.classes, prototypes, progress)
     models = [
-        replace(model, judge=judge, tie_breakers=tuple(pair.held_out[k] for pair in pairs))
-        for k, (model, judge) in enumerate(zip(models, judges, strict=True))
+        replace(model, segment_scorer=segment_scorer, tie_breakers=tuple(pair.held_out[k] for pair in pairs))
+        for k, (model, segment_scorer) in enumerate(zip(models, scorers, strict=True))
     ]
-    final = replace(final, judge=_averaged(judges), tie_breakers=tuple(pair.breaker for pair in pairs))
+    final = replace(final, segment_scorer=_averaged(scorers), tie_breakers=tuple(pair.breaker for pair in pairs))
     return Trained(final, *_try_out(models, plan, rng, progress), pairs)
 
 
-def _sittings(plan: Plan, rng: np.random.Generator, progress: Progress) -> Iterator[Sitting]:
-    """Fold by fold: every sample as it was written, and then bent copies until there are enough."""
+def _writer_samples(plan: Plan, rng: np.random.Generator, progress: Progress) -> Iterator[WriterSample]:
+    """Fold by fold: every sample as it was written, and then distorted copies until there are enough."""
     total = _size([hand for fold in plan.folds for hand in fold.hands])
     copies = max(min(max(COPIES * total, FEWEST), ENOUGH) / total, 1.5)
-    task, segmenter = progress.add_task("Describing characters", total=round(copies * total)), Segmenter([], None)
+    task, segmenter = progress.add_task("Describing characters", total=round(copies * total)), Segmenter([], Cutter())
     for number, fold in enumerate(plan.folds):
         owed = copies * _size(fold.hands)
         for turn, hand in ((turn, part) for turn in count() for part in _parts(fold.hands, rng)):
@@ -108,11 +111,13 @@ def _sittings(plan: Plan, rng: np.random.Generator, progress: Progress) -> Itera
                 break
             if turn:  # a writer's own scatter can be told from their habits only if they repeat each label
                 repeats = math.ceil(3 * len(set(hand.labels)) / len(hand.labels))
-                hand = bent(some(hand, np.arange(len(hand.labels)).repeat(repeats)), rng)
+                hand = distorted(some(hand, np.arange(len(hand.labels)).repeat(repeats)), rng)
             labelled = label_candidates(segmenter, fields_by(hand, WORN, rng))
             full = labelled.candidates
             light = replace(labelled, candidates=replace(full, glyphs=np.zeros(0, np.uint8)))
-            yield Sitting(number, turn > 0, light, raw_features(full, steady=False), full.glyphs[labelled.labels != ""])
+            yield WriterSample(
+                number, turn > 0, light, raw_features(full, deslant=False), full.glyphs[labelled.labels != ""]
+            )
             owed -= len(hand.labels)
             progress.advance(task, len(hand.labels))
 
@@ -122,39 +127,39 @@ def _size(hands: list[Hand]) -> int:
 
 
 def _parts(hands: list[Hand], rng: np.random.Generator) -> Iterator[Hand]:
-    """All that the hands wrote, in random order, in parts of at most SITTING characters by one writer."""
+    """All that the hands wrote, in random order, in parts of at most SAMPLE_SIZE characters by one writer."""
     parts = [
         (hand, rows)
         for hand in hands
-        for rows in np.array_split(rng.permutation(len(hand.labels)), math.ceil(len(hand.labels) / SITTING))
+        for rows in np.array_split(rng.permutation(len(hand.labels)), math.ceil(len(hand.labels) / SAMPLE_SIZE))
     ]
     return (some(*parts[index]) for index in rng.permutation(len(parts)))
 
 
-def _judges(
-    sittings: list[Sitting], singlets: list[Singlet], rng: np.random.Generator, progress: Progress
+def _scorers(
+    writer_samples: list[WriterSample], singlets: list[Singlet], rng: np.random.Generator, progress: Progress
 ) -> list[Perceptron]:
-    """For each fold, a judge that learned from the other folds, each scored by a model to which it was new."""
-    share, parts = JUDGED / sum(len(sitting.raw) for sitting in sittings), []
-    for sitting in sittings:
-        singlet, labelled = singlets[sitting.fold], sitting.labelled
-        rows = (labelled.whole >= 0) & (rng.random(len(sitting.raw)) < share)
-        inputs = singlet.judged(labelled.candidates, sitting.raw @ singlet.model.projection, labelled.types)
-        parts.append((inputs[rows].astype(np.float32), labelled.whole[rows] > 0, np.full(rows.sum(), sitting.fold)))
+    """For each fold, a segment scorer that learned from the other folds, each scored by a model to which it was new."""
+    share, parts = SCORED / sum(len(sample.raw) for sample in writer_samples), []
+    for sample in writer_samples:
+        singlet, labelled = singlets[sample.fold], sample.labelled
+        rows = (labelled.whole >= 0) & (rng.random(len(sample.raw)) < share)
+        inputs = singlet.scorer_inputs(labelled.candidates, sample.raw @ singlet.model.projection, labelled.types)
+        parts.append((inputs[rows].astype(np.float32), labelled.whole[rows] > 0, np.full(rows.sum(), sample.fold)))
     inputs, whole, folds = (np.concatenate(column) for column in zip(*parts, strict=True))
     others = [(folds != k) | (len(singlets) == 1) for k in range(len(singlets))]
     return [
-        fit_judge(inputs[rows], whole[rows], seed)
+        fit_segment_scorer(inputs[rows], whole[rows], seed)
         for seed, rows in enumerate(progress.track(others, description="Learning what is no character"))
     ]
 
 
-def _averaged(judges: list[Perceptron]) -> Perceptron:
+def _averaged(scorers: list[Perceptron]) -> Perceptron:
     return Perceptron(
-        np.hstack([judge.hidden for judge in judges]),
-        np.hstack([judge.hidden_bias for judge in judges]),
-        np.hstack([judge.output for judge in judges]) / len(judges),
-        float(np.mean([judge.output_bias for judge in judges])),
+        np.hstack([segment_scorer.hidden for segment_scorer in scorers]),
+        np.hstack([segment_scorer.hidden_bias for segment_scorer in scorers]),
+        np.hstack([segment_scorer.output for segment_scorer in scorers]) / len(scorers),
+        float(np.mean([segment_scorer.output_bias for segment_scorer in scorers])),
     )
 
 
@@ -175,7 +180,7 @@ def _try_out(
             "crowded or worn lines": [lines_by(hand, 1, rng) for hand in hands],
         }
         if not plan.by_writer:  # confidence must still allow for strangers, so made-up ones stand in
-            kinds[UNREPORTED] = [fields_by(bent(hand, rng), WORN, rng) for hand in hands * 4]
+            kinds[UNREPORTED] = [fields_by(distorted(hand, rng), WORN, rng) for hand in hands * 4]
         for kind, writers in kinds.items() if hands else ():
             trials.append(run_trials(model, writers, rng))
             fields, wrong = errors.get(kind, (0, 0))

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from samehand.pipeline.training.corpus import ALPHABETS
+from samehand.pipeline.training.line_dataset import HEIGHT, KINDS, LineDataset
 from samehand.pipeline.training.quantise import quantise
 from samehand.pipeline.training.recipe import NetworkRecipe
-from samehand.pipeline.training.tape import HEIGHT, KINDS, Tape
 from samehand.stages.alphabet import BUNDLED
 from samehand.stages.arrays import Array
 
-WINDOWS, WIDTH = 24, 384  # a batch is this many stretches of tape, each this many columns wide
+WINDOWS, WIDTH = 24, 384  # a batch is this many stretches of the dataset, each this many columns wide
 EDGE = 12  # columns at each end of a stretch that may hold half a character
 EMBEDDING = 192
 CHECKPOINT_EVERY = 1000
@@ -33,8 +33,8 @@ def _layer(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-class _Detour(nn.Module):
-    """Adds a correction to its input, and starts by adding nothing."""
+class ResidualBlock(nn.Module):
+    """A residual block whose last batch normalisation starts at zero."""
 
     def __init__(self, channels: int, inner: int, kernel: Pair, dilation: int) -> None:
         super().__init__()
@@ -64,9 +64,9 @@ class LineNetwork(nn.Module):
             _layer(64, 64, (3, 3), (1, 1), (1, 1)),
             _layer(64, 96, (3, 3), (2, 1), (1, 1)),
             _layer(96, 96, (3, 3), (1, 1), (1, 1)),
-            _Detour(96, 128, (3, 3), 1),
+            ResidualBlock(96, 128, (3, 3), 1),
             _layer(96, 256, (HEIGHT // 8, 1), (1, 1), (0, 0)),
-            _Detour(256, 192, (1, 3), 2),
+            ResidualBlock(256, 192, (1, 3), 2),
         )
         self.describe = _layer(256, EMBEDDING, (1, 3), (1, 1), (0, 1))
         self.locate = nn.Sequential(
@@ -81,25 +81,25 @@ class LineNetwork(nn.Module):
         return logits.reshape(ink.shape[0], -1, 2), self.describe(shared).squeeze(2).transpose(1, 2)
 
 
-def _loss(network: LineNetwork, tape: Tape, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+def _loss(network: LineNetwork, dataset: LineDataset, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
     """The cost, for each character of a random batch, of finding it and of naming it."""
-    starts = rng.integers(0, len(tape.ink) - WIDTH, WINDOWS)
+    starts = rng.integers(0, len(dataset.ink) - WIDTH, WINDOWS)
     columns = starts[:, None] + np.arange(WIDTH)
-    ink = torch.from_numpy(tape.ink[columns]).transpose(1, 2)[:, None] / 255
+    ink = torch.from_numpy(dataset.ink[columns]).transpose(1, 2)[:, None] / 255
     with torch.autocast("cpu"):
         logits, frames = network(ink.contiguous(memory_format=torch.channels_last))
     logits, frames = logits.float(), frames.float()
 
-    bounds = np.searchsorted(tape.centres, starts[:, None] + [EDGE, WIDTH - EDGE])
+    bounds = np.searchsorted(dataset.centres, starts[:, None] + [EDGE, WIDTH - EDGE])
     rows = np.concatenate([np.arange(*pair) for pair in bounds])
     window = np.repeat(np.arange(WINDOWS), bounds[:, 1] - bounds[:, 0])
-    centres = tape.centres[rows] - starts[window]
+    centres = dataset.centres[rows] - starts[window]
 
     # Each character must light one run of slots beside its centre, and every other slot must stay dark.
     slots = np.round((centres - 0.5) / 2).astype(int)
     room = np.diff(slots + window * WIDTH, prepend=-9, append=WINDOWS * WIDTH)
     barred = torch.from_numpy(np.column_stack([room[:-1] < 4, np.zeros(len(rows), bool), room[1:] < 3]))
-    counts = np.stack([np.ones((WINDOWS, WIDTH // 2)), tape.kinds[columns[:, ::2]] == KINDS.index("digits")], axis=2)
+    counts = np.stack([np.ones((WINDOWS, WIDTH // 2)), dataset.kinds[columns[:, ::2]] == KINDS.index("digits")], axis=2)
     counted = np.zeros((WINDOWS, WIDTH // 2, 1))
     counted[:, EDGE // 2 + 2 : -EDGE // 2 - 2] = 1
     around = window[:, None], slots[:, None] + [-1, 0, 1]
@@ -112,12 +112,16 @@ def _loss(network: LineNetwork, tape: Tape, rng: np.random.Generator) -> tuple[T
     left = at.astype(int)
     share = torch.from_numpy((at - left).astype(np.float32))[:, None]
     scores = network.classify(torch.lerp(frames[window, left], frames[window, left + 1], share))
-    scores += PRIORS[tape.kinds[tape.centres[rows].astype(int)].astype(int)]
-    return finding / len(rows), functional.cross_entropy(scores, torch.from_numpy(tape.classes[rows]))
+    scores += PRIORS[dataset.kinds[dataset.centres[rows].astype(int)].astype(int)]
+    return finding / len(rows), functional.cross_entropy(scores, torch.from_numpy(dataset.classes[rows]))
 
 
 def train_network(
-    tape: Tape, recipe: NetworkRecipe, seed: int, checkpoint: Path, report: Callable[[int, float, float], None]
+    dataset: LineDataset,
+    recipe: NetworkRecipe,
+    seed: int,
+    checkpoint: Path,
+    report: Callable[[int, float, float], None],
 ) -> tuple[bytes, Array]:
     """The network as ONNX, and its classifier's weights. A run that was cut short resumes from `checkpoint`."""
     torch.manual_seed(seed)
@@ -137,7 +141,7 @@ def train_network(
         for part, state in zip(parts, states, strict=True):
             part.load_state_dict(state)
     for step in range(done + 1, recipe.steps + 1):
-        finding, naming = _loss(network, tape, np.random.default_rng([seed, step]))
+        finding, naming = _loss(network, dataset, np.random.default_rng([seed, step]))
         network.zero_grad()
         (0.6 * finding + naming).backward()
         for view, kernel in zip(flat, kernels, strict=True):
@@ -151,7 +155,7 @@ def train_network(
             torch.save((step, [part.state_dict() for part in parts]), partial)
             partial.replace(checkpoint)
     head = torch.vstack([network.classify.weight.T, network.classify.bias])
-    return quantise(export(network), tape), head.detach().numpy()
+    return quantise(export(network), dataset), head.detach().numpy()
 
 
 def _flatten(kernel: Tensor) -> Tensor:

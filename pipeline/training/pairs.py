@@ -21,7 +21,7 @@ LOUDEST = 4.0  # log odds for each margin
 
 
 @dataclass(frozen=True)
-class Seen:
+class LabelledGlyphs:
     """Labelled glyphs, in order of their folds."""
 
     glyphs: Array
@@ -39,28 +39,32 @@ class Pair:
     held_out: list[TieBreaker]  # for each fold, one fitted without it
     explainer: StrokeExplainer
     means: Array  # (2, pixels) the two classes' average images
-    say: float  # log odds for each margin; 0 if it did not help
+    weight: float  # log odds for each margin; 0 if it did not help
     contested: int  # real glyphs, as are the two counts below
     wrong_before: int
     wrong_after: int
 
 
-def fit_pairs(seen: Seen, labels: list[str], prototypes: dict[str, Strokes], progress: Progress) -> list[Pair]:
+def fit_pairs(
+    labelled: LabelledGlyphs, labels: list[str], prototypes: dict[str, Strokes], progress: Progress
+) -> list[Pair]:
     """Only classes that have prototypes, and samples in more than one fold, are considered."""
     confusion = np.zeros((len(labels), len(labels)))
-    np.add.at(confusion, seen.classes, np.exp(normalise(seen.scores)))
-    able = [label in prototypes and len(set(seen.folds[seen.classes == c])) > 1 for c, label in enumerate(labels)]
+    np.add.at(confusion, labelled.classes, np.exp(normalise(labelled.scores)))
+    able = [
+        label in prototypes and len(set(labelled.folds[labelled.classes == c])) > 1 for c, label in enumerate(labels)
+    ]
     candidates = np.argwhere(np.triu(np.outer(able, able), 1))
     worst = candidates[np.argsort(-(confusion + confusion.T)[tuple(candidates.T)], kind="stable")[:PAIRS]].tolist()
     return [
-        _fit_pair(seen, (a, b), np.array(labels), prototypes)
+        _fit_pair(labelled, (a, b), np.array(labels), prototypes)
         for a, b in progress.track(worst, description="Fitting tie-breakers")
     ]
 
 
-def _fit_pair(seen: Seen, pair: tuple[int, int], labels: Array, prototypes: dict[str, Strokes]) -> Pair:
-    folds = range(seen.folds.max() + 1)
-    own = take(seen, np.isin(seen.classes, pair))
+def _fit_pair(labelled: LabelledGlyphs, pair: tuple[int, int], labels: Array, prototypes: dict[str, Strokes]) -> Pair:
+    folds = range(labelled.folds.max() + 1)
+    own = take(labelled, np.isin(labelled.classes, pair))
     images, names = pixels(own.glyphs), labels[own.classes]
     order = np.lexsort([np.random.default_rng(0).random(len(names)), own.made_up])
 
@@ -78,19 +82,19 @@ def _fit_pair(seen: Seen, pair: tuple[int, int], labels: Array, prototypes: dict
     sign = np.where(own.classes[ties] == pair[1], 1, -1)
     lead = sign * (own.scores[ties, pair[1]] - own.scores[ties, pair[0]])
     margin = sign * np.choose(own.folds[ties], [breaker(images[ties]) for breaker in held_out])
-    say = _say(lead, margin)
+    weight = _weight(lead, margin)
     breaker, explainer = fitted(None)
-    breaker, *held_out = (replace(b, weights=say * b.weights, bias=say * b.bias) for b in (breaker, *held_out))
+    breaker, *held_out = (replace(b, weights=weight * b.weights, bias=weight * b.bias) for b in (breaker, *held_out))
     real = ~own.made_up[ties]
-    before, after = (int(np.count_nonzero(odds[real] < 0)) for odds in (lead, lead + say * margin))
+    before, after = (int(np.count_nonzero(odds[real] < 0)) for odds in (lead, lead + weight * margin))
     means = np.array([images[own.classes == c].mean(axis=0) for c in pair])
-    return Pair(breaker, held_out, explainer, means, say, int(real.sum()), before, after)
+    return Pair(breaker, held_out, explainer, means, weight, int(real.sum()), before, after)
 
 
-def _say(lead: Array, margin: Array) -> float:
+def _weight(lead: Array, margin: Array) -> float:
     """The multiple of the SVM's margin that, added to the true class's lead, makes the truth likeliest."""
 
-    def cost(say: float) -> float:
-        return float(np.logaddexp(0, -lead - say * margin).sum() + say**2 / 2)
+    def cost(weight: float) -> float:
+        return float(np.logaddexp(0, -lead - weight * margin).sum() + weight**2 / 2)
 
     return round(float(minimize_scalar(cost, bounds=(0, LOUDEST)).x), 2)

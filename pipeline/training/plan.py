@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.state.ledger import FILE
+from samehand.pipeline.store.ledger import FILE
 from samehand.pipeline.synthesis.hands import Hand
 from samehand.pipeline.training.characters import Characters, load_characters
 from samehand.pipeline.training.verified import verified_characters
 from samehand.stages.arrays import Array, take
-from samehand.stages.segmentation.ink import FAINTEST
+from samehand.stages.ink import FAINTEST
 
 FOLDS = 3
 MOST_LABELS = 1000

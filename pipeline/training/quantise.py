@@ -1,4 +1,4 @@
-"""Turns the line network's convolutions into 8-bit ones, which run nearly three times as fast."""
+"""Static 8-bit quantisation of the line network's convolutions, which then run nearly three times as fast."""
 
 import logging
 import tempfile
@@ -7,21 +7,23 @@ from pathlib import Path
 import numpy as np
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
 
-from samehand.pipeline.training.tape import Tape
+from samehand.pipeline.training.line_dataset import LineDataset
 from samehand.stages.arrays import Array
 
-STRETCHES, WIDTH = 16, 1000  # of tape, from which the range of each layer's output is measured
+STRETCHES, WIDTH = 16, 1000  # of the dataset, from which the range of each layer's output is measured
 
 
 class _Stretches(CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, tape: Tape) -> None:
-        self.left = [tape.ink[at : at + WIDTH] for at in range(0, min(STRETCHES * WIDTH, len(tape.ink) - WIDTH), WIDTH)]
+    def __init__(self, dataset: LineDataset) -> None:
+        self.left = [
+            dataset.ink[at : at + WIDTH] for at in range(0, min(STRETCHES * WIDTH, len(dataset.ink) - WIDTH), WIDTH)
+        ]
 
     def get_next(self) -> dict[str, Array] | None:
         return {"ink": self.left.pop().T[None, None] / np.float32(255)} if self.left else None
 
 
-def quantise(onnx: bytes, tape: Tape) -> bytes:
+def quantise(onnx: bytes, dataset: LineDataset) -> bytes:
     """The first convolution stays as it is: with its one channel, it is faster in floating point."""
     logging.getLogger().addFilter(lambda record: "pre-processing" not in record.getMessage())  # the export has done it
     with tempfile.TemporaryDirectory() as scratch:
@@ -30,7 +32,7 @@ def quantise(onnx: bytes, tape: Tape) -> bytes:
         quantize_static(
             exact,
             rounded,
-            _Stretches(tape),
+            _Stretches(dataset),
             quant_format=QuantFormat.QOperator,
             op_types_to_quantize=["Conv", "Relu", "Add"],
             nodes_to_exclude=["/trunk/trunk.0/trunk.0.0/Conv"],

@@ -11,8 +11,8 @@ from samehand.pipeline.synthesis.wear import clean_scan, wear
 from samehand.pipeline.training.corpus import ALPHABETS, random_layout, with_marks
 from samehand.stages.arrays import Array
 from samehand.stages.records import Candidates
-from samehand.stages.segmentation import Segmenter
 from samehand.stages.segmentation.lone_field import lone_ink
+from samehand.stages.segmentation.segmenter import Segmenter
 from samehand.stages.segmentation.strip import Strip, to_strip
 
 # A candidate is a given character if their centres and spreads differ by less than SAME strip heights,

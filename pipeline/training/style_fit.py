@@ -6,8 +6,8 @@ import numpy as np
 import scipy.linalg
 from sklearn.cluster import KMeans
 
+from samehand.stages.adaptation.style import Style, StylePosterior, SufficientStats
 from samehand.stages.arrays import Array
-from samehand.stages.style import Belief, Style, Tally
 
 ROUNDS = 8
 POOLING = 0.3  # each class's covariances are drawn this far toward the average class's
@@ -47,7 +47,9 @@ def fit_style(features: Array, classes: Array, writers: Array, factors: int, sty
     loadings = _loadings(seen, between, within, min(factors, counts.shape[1] - 1))
     own, whiten = _diagonalise(_pooled(between - loadings @ loadings.transpose(0, 2, 1), POOLING), within)
     shared = whiten.transpose(0, 2, 1) @ loadings
-    discrete = _discrete(Belief(np.zeros_like(own), own + WIDENING, shared), counts, seen.offsets @ whiten, styles)
+    discrete = _discrete(
+        StylePosterior(np.zeros_like(own), own + WIDENING, shared), counts, seen.offsets @ whiten, styles
+    )
     parts = (centre, whiten, own + WIDENING, shared, counts.sum(axis=1), *discrete)
     return Style(*(np.ascontiguousarray(part, np.float32) for part in parts))
 
@@ -92,10 +94,12 @@ def _loadings(seen: _Writers, between: Array, within: Array, rank: int) -> Array
     return np.asarray(loadings)
 
 
-def _discrete(prior: Belief, counts: Array, offsets: Array, styles: int) -> tuple[Array, Array, Array]:
+def _discrete(prior: StylePosterior, counts: Array, offsets: Array, styles: int) -> tuple[Array, Array, Array]:
     """Clusters the writers: each style's means, its share, and the variance left within a style."""
     chosen = np.unique(np.linspace(0, counts.shape[1] - 1, 1000).astype(int))
-    means = np.array([prior.given(Tally(counts[:, w], offsets[:, w] * counts[:, w, None])).means for w in chosen])
+    means = np.array(
+        [prior.given(SufficientStats(counts[:, w], offsets[:, w] * counts[:, w, None])).means for w in chosen]
+    )
     fitted = KMeans(min(styles, len(means)), n_init=2, random_state=0).fit(means.reshape(len(means), -1))
     centres = fitted.cluster_centers_.reshape(-1, *means.shape[1:])
     shares = (np.bincount(fitted.labels_, minlength=len(centres)) + 0.01) / (len(means) + 0.01 * len(centres))

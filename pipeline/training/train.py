@@ -10,18 +10,18 @@ from rich.progress import Progress
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.training.calibrate import UNCALIBRATED, Trials, calibrate, run_trials
 from samehand.pipeline.training.corpus import Source
-from samehand.pipeline.training.judge import fit_judge
+from samehand.pipeline.training.line_dataset import make_dataset
 from samehand.pipeline.training.recipe import Recipe
 from samehand.pipeline.training.samples import Written, label_candidates, write_out
+from samehand.pipeline.training.segment_scorer import fit_segment_scorer
 from samehand.pipeline.training.style_fit import fit_style
-from samehand.pipeline.training.tape import make_tape
 from samehand.stages.alphabet import BUNDLED
 from samehand.stages.arrays import Array, take
 from samehand.stages.features import features, raw_features
 from samehand.stages.features.chain_code import COUNT
 from samehand.stages.model import Model
-from samehand.stages.segmentation import Segmenter
-from samehand.stages.singlet import Singlet
+from samehand.stages.segmentation.segmenter import Segmenter, proposer_for
+from samehand.stages.singlet.classifier import Singlet
 
 MOST_A_WRITER = 300  # characters in one pass over a writer
 MARKS = 0.03  # punctuation and blots for each character
@@ -45,32 +45,36 @@ class Trainer:
         except ModuleNotFoundError as error:
             raise UsageError("this recipe trains a network, which needs samehand's `train` extra") from error
         composing = self.progress.add_task("Composing fields", total=schedule.lines)
-        tape = make_tape(self.sources, schedule.lines, self.recipe.seed, lambda n: self.progress.advance(composing, n))
+        dataset = make_dataset(
+            self.sources, schedule.lines, self.recipe.seed, lambda n: self.progress.advance(composing, n)
+        )
         task = self.progress.add_task("Training the network", total=schedule.steps)
         return train_network(
-            tape, schedule, self.recipe.seed, checkpoint, lambda step, *_: self.progress.update(task, completed=step)
+            dataset, schedule, self.recipe.seed, checkpoint, lambda step, *_: self.progress.update(task, completed=step)
         )
 
     def model(self, trained: tuple[bytes, Array] | None) -> tuple[Model, Trials]:
         """The calibrated model, and how it read the validation writers."""
         network, head = trained or (None, None)
         recipe, rng = self.recipe, np.random.default_rng(self.recipe.seed)
-        segmenter = Segmenter([], network)
-        steady = network is None  # beside an embedding, the plain chain code is enough
+        segmenter = Segmenter([], proposer_for(network))
+        deslant = network is None  # beside an embedding, the plain chain code is enough
         parts = []
         for writer, fields in enumerate(self._writers("Describing characters", recipe.characters, recipe.worn, rng)):
             labelled = label_candidates(segmenter, fields)
             found = labelled.labels != ""
-            described = raw_features(take(labelled.candidates, found), steady)
+            described = raw_features(take(labelled.candidates, found), deslant)
             parts.append((described, labelled.labels[found], np.full(found.sum(), writer)))
         raw, labels, writers = (np.concatenate(column) for column in zip(*parts, strict=True))
         classes, numbers = np.unique(labels, return_inverse=True)
         self._check(classes.tolist())
         projection = principal_axes(raw, numbers, recipe.embedding_dims, recipe.chain_code_dims)
         style = fit_style(raw @ projection, numbers, writers, recipe.factors, recipe.styles)
-        model = Model(recipe.name, classes.tolist(), network, projection, style, None, UNCALIBRATED, steady=steady)
+        model = Model(recipe.name, classes.tolist(), network, projection, style, None, UNCALIBRATED, deslant=deslant)
         if head is None:
-            model = replace(model, judge=fit_judge(*self._judged(model, segmenter, rng), recipe.seed))
+            model = replace(
+                model, segment_scorer=fit_segment_scorer(*self._scorer_inputs(model, segmenter, rng), recipe.seed)
+            )
         else:
             model = replace(model, head=head[:, [BUNDLED.index(label) for label in model.classes]])
         trials = run_trials(model, self._writers("Calibrating", 5 * recipe.calibration_fields, 0.45, rng, True), rng)
@@ -88,13 +92,13 @@ class Trainer:
         if len(classes) < 2:
             raise UsageError("training needs at least two different labels")
 
-    def _judged(self, model: Model, segmenter: Segmenter, rng: np.random.Generator) -> tuple[Array, Array]:
+    def _scorer_inputs(self, model: Model, segmenter: Segmenter, rng: np.random.Generator) -> tuple[Array, Array]:
         singlet, inputs, whole = Singlet(model), [], []
         for fields in self._writers("Learning what is no character", self.recipe.characters // 2, 0.45, rng):
             labelled = label_candidates(segmenter, fields)
             clear = labelled.whole >= 0
             described = features(labelled.candidates, model)
-            inputs.append(singlet.judged(labelled.candidates, described, labelled.types)[clear])
+            inputs.append(singlet.scorer_inputs(labelled.candidates, described, labelled.types)[clear])
             whole.append(labelled.whole[clear] > 0)
         return np.concatenate(inputs), np.concatenate(whole)
 

@@ -1,4 +1,4 @@
-"""Makes many writers out of a few, by bending their characters as other hands might."""
+"""Data augmentation: makes many writers out of a few by elastic distortion, and composes their fields."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,8 +18,8 @@ ALONE = 0.3  # the share of characters that get a field to themselves
 TYPED = 0.3  # the share of lines of digits or Latin letters that keep their own type
 
 
-def bent(hand: Hand, rng: np.random.Generator) -> Hand:
-    """The same characters by a made-up relative, who has a habit for each class."""
+def distorted(hand: Hand, rng: np.random.Generator) -> Hand:
+    """Augments a writer with one elastic distortion for each class, and a smaller one for each sample."""
     rows, columns = hand.images.shape[1:]
     knots = (*(round(side / (KNOTS * hand.capital)) + 2 for side in (rows, columns)), 2)
     habits = {label: rng.normal(0, HABIT, knots) for label in np.unique(hand.labels).tolist()}

@@ -3,7 +3,6 @@
 The model that read them may know none of their characters, so the cuts go by the gaps in the ink alone.
 """
 
-import json
 import unicodedata
 from pathlib import Path
 
@@ -11,17 +10,14 @@ import cv2
 import numpy as np
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.state.ledger import Ledger
-from samehand.pipeline.state.pictures import from_png
+from samehand.pipeline.store.fields import ink_of, verified
+from samehand.pipeline.store.ledger import Ledger
+from samehand.pipeline.store.pictures import from_png
 from samehand.pipeline.training.characters import Characters, Cutting, framed
 from samehand.stages.arrays import Array
-from samehand.stages.field_types.text import TEXT_TYPES
+from samehand.stages.field.types import TYPES
 from samehand.stages.segmentation.glyphs import TRACE
 
-VERIFIED = """
-    SELECT writer, form_key, name, value, ink FROM fields
-    JOIN pages ON pages.number = fields.page JOIN inks ON inks.field = fields.number
-    WHERE fields.status = 'verified' AND value != '""' ORDER BY fields.number"""
 CLEAR = 1.25  # every gap between characters must be this much wider than any inside one
 WIDEST = 1.7  # line heights; anything wider is likely two characters that touch
 SPECK = 0.004  # blobs with less than this share of the line's squared height are dust
@@ -31,11 +27,11 @@ def verified_characters(folder: Path) -> tuple[Characters, list[str]]:
     """The characters, and a note on how many fields gave them."""
     samples, fields, used = [], 0, 0
     with Ledger(folder) as ledger:
-        for writer, form_key, name, value, picture in ledger.db.execute(VERIFIED):
-            if any(field.name == name and field.type in TEXT_TYPES for field in ledger.form(form_key).fields):
-                labels = letters(json.loads(value))
-                parts = split_at_gaps(from_png(picture), len(labels))
-                samples += [(Cutting.of(part), label, writer or "") for part, label in zip(parts, labels, strict=False)]
+        for stored in verified(ledger):
+            if TYPES[stored.field.type].verbatim:
+                labels, writer = letters(str(stored.value)), stored["writer"] or ""
+                parts = split_at_gaps(from_png(ink_of(ledger, stored.number).ink), len(labels))
+                samples += [(Cutting.of(part), label, writer) for part, label in zip(parts, labels, strict=False)]
                 fields, used = fields + 1, used + bool(parts)
     if not samples:
         raise UsageError(

@@ -1,6 +1,6 @@
 """`python -m samehand`."""
 
-from samehand.pipeline.cli import main
+from samehand.pipeline.commands import main
 
 if __name__ == "__main__":
     main()

@@ -1,4 +1,4 @@
-"""The one EM loop: label a writer's glyphs, re-estimate the writer, and repeat."""
+"""Expectation-maximisation (EM): label a writer's glyphs, re-estimate the writer, and repeat."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from samehand.stages.adaptation.style import TEMPERATURE, Style, StylePosterior, SufficientStats, reliance, stats_of
 from samehand.stages.arrays import Array, log_sum, normalise
-from samehand.stages.style import TEMPERATURE, Belief, Style, Tally, reliance, tally_of
 
 LIKENESS = 0.25  # nats a character by which a profile must explain a page better than the trained model does
 SETTLED = 0.02  # no weight moves further than this in the last round
@@ -22,7 +22,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Writing:
+class WriterGlyphs:
     """Glyphs by one writer, each with its shortlist of s classes."""
 
     style: Style
@@ -32,7 +32,7 @@ class Writing:
     trust: Array  # (n,) the probability that the glyph is a character to learn from
     personal: Array  # (n, s) bool: the class has a shape of the writer's own, as a scribble has not
     words: Sequence[Word] = field(default_factory=tuple)
-    say: float = 1  # the weight of what a belief adds to the scores
+    adaptation_weight: float = 1  # the weight of what a posterior adds to the scores
 
     @cached_property
     def u(self) -> Array:
@@ -45,29 +45,29 @@ class Writing:
         density, distance = self.style.prior.score(self.u, self.classes.ravel())
         return density.reshape(self.classes.shape), distance.reshape(self.classes.shape)
 
-    def part(self, rows: list[int]) -> "Writing":
+    def part(self, rows: list[int]) -> "WriterGlyphs":
         """Some of the glyphs."""
-        return Writing(
+        return WriterGlyphs(
             self.style,
             self.features[rows],
             self.classes[rows],
             self.scores[rows],
             self.trust[rows],
             self.personal[rows],
-            say=self.say,
+            adaptation_weight=self.adaptation_weight,
         )
 
-    def tally(self, weights: Array, scatter: bool = False) -> Tally:
-        """The sums of the glyphs under (n, s) weights."""
+    def stats(self, weights: Array, scatter: bool = False) -> SufficientStats:
+        """The sufficient statistics of the glyphs under (n, s) weights."""
         used = np.flatnonzero(weights)
-        return tally_of(self.u[used], self.classes.ravel()[used], weights.ravel()[used], len(self.style.own), scatter)
+        return stats_of(self.u[used], self.classes.ravel()[used], weights.ravel()[used], len(self.style.own), scatter)
 
-    def under(self, belief: Belief, own_weights: Array | None = None) -> tuple[Array, Array]:
-        """(n, s) singlet scores plus what the belief adds to them, and the squared distances."""
-        density, distance = belief.score(
+    def under(self, posterior: StylePosterior, own_weights: Array | None = None) -> tuple[Array, Array]:
+        """(n, s) singlet scores plus what the posterior adds to them, and the squared distances."""
+        density, distance = posterior.score(
             self.u, self.classes.ravel(), None if own_weights is None else own_weights.ravel()
         )
-        gain = (density.reshape(self.classes.shape) - self.unadapted[0]) * (self.say / TEMPERATURE)
+        gain = (density.reshape(self.classes.shape) - self.unadapted[0]) * (self.adaptation_weight / TEMPERATURE)
         return self.scores + gain * self.personal, distance.reshape(self.classes.shape)
 
 
@@ -81,31 +81,35 @@ def decisions(scores: Array) -> Array:
     return np.eye(scores.shape[1], dtype=np.float32)[scores.argmax(axis=1)]
 
 
-Start = Callable[[Writing, Array], Array]  # from the writing and its scores so far, the (n, s) labels to begin with
+Start = Callable[
+    [WriterGlyphs, Array], Array
+]  # from the writing and its scores so far, the (n, s) labels to begin with
 
 
 @dataclass(frozen=True)
 class Method:
-    """A way to adapt: how glyphs are labelled, and what is concluded from their tally."""
+    """A way to adapt: how glyphs are labelled, and what is concluded from their statistics."""
 
-    estimate: Callable[[Style, Tally], Belief]
+    estimate: Callable[[Style, SufficientStats], StylePosterior]
     label: Callable[[Array], Array] = posteriors
     start: Start | None = None
     scatter: bool = False  # the method needs second moments
 
 
 @dataclass(frozen=True)
-class Fit:
-    """Where the loop came to rest."""
+class EMResult:
+    """The result of EM at convergence."""
 
     scores: Array  # (n, s) log probabilities of each glyph's classes, given all the other glyphs
     distance: Array  # (n, s)
-    weights: Array  # (n, s) what each glyph teaches
-    known: Tally  # as much of the profile as the fit relied on
+    weights: Array  # (n, s) each glyph's soft labels
+    known: SufficientStats  # as much of the profile as the fit relied on
     merit: float  # for choosing between starts
 
 
-def settle(writing: Writing, known: Tally, method: Method, rounds: int, starts: Sequence[Start] = ()) -> Fit:
+def run_em(
+    writing: WriterGlyphs, known: SufficientStats, method: Method, rounds: int, starts: Sequence[Start] = ()
+) -> EMResult:
     """Runs EM from what is `known` of the writer, and again from each further start; keeps the best fit."""
     scores, distance = writing.scores, writing.unadapted[1]
     if known.counts.any():
@@ -117,24 +121,26 @@ def settle(writing: Writing, known: Tally, method: Method, rounds: int, starts: 
     first = method.start(writing, scores) if method.start else method.label(scores)
     labellings = [first, *(start(writing, scores) for start in starts)]
     return max(
-        (_climb(writing, known, method, rounds, labels, distance) for labels in labellings), key=lambda fit: fit.merit
+        (_iterate(writing, known, method, rounds, labels, distance) for labels in labellings), key=lambda fit: fit.merit
     )
 
 
-def _climb(writing: Writing, known: Tally, method: Method, rounds: int, labels: Array, distance: Array) -> Fit:
+def _iterate(
+    writing: WriterGlyphs, known: SufficientStats, method: Method, rounds: int, labels: Array, distance: Array
+) -> EMResult:
     weights = _weights(writing, labels, distance)
     for _ in range(rounds):
-        belief = method.estimate(writing.style, known.plus(writing.tally(weights, method.scatter)))
-        scores, distance = writing.under(belief, weights)
+        posterior = method.estimate(writing.style, known.plus(writing.stats(weights, method.scatter)))
+        scores, distance = writing.under(posterior, weights)
         before, labels = labels, method.label(scores)
         weights = _weights(writing, labels, distance)
         if np.abs(labels - before).max(initial=0) < SETTLED:
             break
     normalised = normalise(scores)
-    merit = writing.trust @ (scores - normalised)[:, 0] - belief.cost / TEMPERATURE
-    return Fit(normalised, distance, weights, known, float(merit))
+    merit = writing.trust @ (scores - normalised)[:, 0] - posterior.cost / TEMPERATURE
+    return EMResult(normalised, distance, weights, known, float(merit))
 
 
-def _weights(writing: Writing, labels: Array, distance: Array) -> Array:
+def _weights(writing: WriterGlyphs, labels: Array, distance: Array) -> Array:
     weights = labels * writing.personal * writing.trust[:, None] * reliance(distance, writing.features.shape[1])
     return np.where(weights > 0.01, weights, 0).astype(np.float32)

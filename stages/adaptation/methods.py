@@ -1,9 +1,9 @@
 """The adaptation methods, by the names that settings use."""
 
 from samehand.stages.adaptation import bayesian, clustering, maximum_likelihood
-from samehand.stages.adaptation.em import Method, Start, Writing, decisions, posteriors
+from samehand.stages.adaptation.em import Method, Start, WriterGlyphs, decisions, posteriors
+from samehand.stages.adaptation.style import TEMPERATURE
 from samehand.stages.arrays import Array
-from samehand.stages.style import TEMPERATURE
 
 
 def _untempered(scores: Array) -> Array:
@@ -23,7 +23,7 @@ METHODS = {
 }
 
 
-def _hesitant(writing: Writing, scores: Array) -> Array:
+def _hesitant(writing: WriterGlyphs, scores: Array) -> Array:
     return posteriors(scores / 6)
 
 

@@ -1,4 +1,4 @@
-"""Stage 2: a vector for each candidate, from its chain code and the line network's embedding."""
+"""Stage 3: a vector for each candidate, from its chain code and the line network's embedding."""
 
 import numpy as np
 
@@ -8,11 +8,11 @@ from samehand.stages.model import Model
 from samehand.stages.records import Candidates
 
 
-def raw_features(candidates: Candidates, steady: bool) -> Array:
+def raw_features(candidates: Candidates, deslant: bool) -> Array:
     """(n, embedding + chain code), before the model's projection."""
-    return np.hstack([candidates.embedding, chain_code(candidates.glyphs, steady=steady)])
+    return np.hstack([candidates.embedding, chain_code(candidates.glyphs, deslant=deslant)])
 
 
 def features(candidates: Candidates, model: Model) -> Array:
     """(n, d) float32."""
-    return np.asarray(raw_features(candidates, model.steady) @ model.projection)
+    return np.asarray(raw_features(candidates, model.deslant) @ model.projection)

@@ -33,15 +33,15 @@ def _sampler(grid: int) -> Array:
     return np.ascontiguousarray(np.kron(blur, blur).T.round(6), np.float32)  # rounding clears slow denormal numbers
 
 
-def chain_code(glyphs: Array, grid: int = GRID, steady: bool = False) -> Array:
+def chain_code(glyphs: Array, grid: int = GRID, deslant: bool = False) -> Array:
     """(n, GLYPH, GLYPH) uint8 glyphs give (n, 4 * grid * grid) features.
 
-    `steady` ones depend less on the slant and on where a stroke's edge falls.
+    `deslant` ones depend less on the slant and on where a stroke's edge falls.
     They suit Latin script; Chinese numerals read worse with them.
     """
     if not len(glyphs):
         return np.zeros((0, 4 * grid * grid), np.float32)
-    glyphs, edges = (_straightened(glyphs), EDGES) if steady else (glyphs, (EDGE,))
+    glyphs, edges = (_straightened(glyphs), EDGES) if deslant else (glyphs, (EDGE,))
     outlines = (_blocks(glyphs, edge) for edge in edges)
     sampled = [np.hstack([cv2.LUT(blocks, steps) @ _sampler(grid) for steps in _STEPS]) for blocks in outlines]
     return np.asarray(np.sqrt(np.mean(sampled, axis=0)))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samehand.stages.adaptation.style import Style, StylePosterior
 from samehand.stages.arrays import Array
-from samehand.stages.style import Belief, Style
 
 MARGIN = 8.0  # nats: labellings further behind the best are of no interest
 
@@ -16,10 +16,10 @@ class FieldGlyphs:
     """A field's L characters, each with s classes to choose from."""
 
     style: Style
-    belief: Belief  # about the writer, from everything but this field
+    posterior: StylePosterior  # about the writer, from everything but this field
     u: Array  # (L, s, d) each character in each class's coordinates
     classes: Array  # (L, s)
-    scores: Array  # (L, s) log probabilities under the belief, one character at a time; -inf bars a choice
+    scores: Array  # (L, s) log probabilities under the posterior, one character at a time; -inf bars a choice
     weights: Array  # (L, s) how far each character may be relied on as a sample of each class
 
 

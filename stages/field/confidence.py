@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from samehand.stages.adaptation.em import Fit
+from samehand.stages.adaptation.em import EMResult
+from samehand.stages.adaptation.style import SufficientStats
 from samehand.stages.arrays import Array, log_sum
 from samehand.stages.records import Evidence
-from samehand.stages.style import Tally
 
 # A model is calibrated on as many of these as existed when it was trained, so new ones go last.
 SIGNALS = (
@@ -22,7 +22,7 @@ VOUCHING = 2  # verified characters of a class with which half of what adaptatio
 ACQUAINTED = 5  # characters of a class with which the writer's shape for it is half known
 
 
-class Witness(NamedTuple):
+class CharacterSignals(NamedTuple):
     """What one character says for its field's confidence."""
 
     unaided: float  # its lead over other symbols, without unverified guesses: they can agree and all be wrong
@@ -31,8 +31,10 @@ class Witness(NamedTuple):
     rival_seen: float  # how often the writer has written the runner-up; if never, this may be how they do
 
 
-def witnesses(evidence: Evidence, fit: Fit, symbols: Array, seen: Tally) -> list[Witness]:
-    """One for each candidate. `symbols` is (n, s), and `seen` tallies all of the writer's characters."""
+def character_signals(
+    evidence: Evidence, fit: EMResult, symbols: Array, seen: SufficientStats
+) -> list[CharacterSignals]:
+    """One for each candidate. `symbols` is (n, s), and `seen` sums all of the writer's characters."""
     rows = np.arange(len(symbols))
     best = rows, fit.scores.argmax(axis=1)
     same, both = symbols == symbols[best][:, None], np.array([fit.scores, evidence.scores])
@@ -45,15 +47,15 @@ def witnesses(evidence: Evidence, fit: Fit, symbols: Array, seen: Tally) -> list
         evidence.misfit,
         seen.counts[evidence.classes[rows, rivals[0].argmax(axis=1)]],
     )
-    return list(map(Witness, *(column.tolist() for column in columns)))
+    return list(map(CharacterSignals, *(column.tolist() for column in columns)))
 
 
-def signals(chance: float, by_ink: float, characters: list[Witness]) -> list[float]:
+def signals(chance: float, by_ink: float, characters: list[CharacterSignals]) -> list[float]:
     """For a value of this probability, which would be `by_ink` without the field's rules.
 
     Both already hold the doubt about segmentation.
     """
-    characters = characters or [Witness(CEILING, 0, 0, 0)]
+    characters = characters or [CharacterSignals(CEILING, 0, 0, 0)]
     weakest, strange = min(characters), [one.strangeness for one in characters]
     unaided = weakest.unaided + _log_odds(chance) - _log_odds(by_ink)
     odds = min(_log_odds(chance), unaided + AID)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from samehand.stages.adaptation.style import TEMPERATURE, heavy_tailed
 from samehand.stages.arrays import Array, log_sum
 from samehand.stages.field.classifier import FieldGlyphs, Labellings, product, ranked
-from samehand.stages.style import TEMPERATURE, heavy_tailed
 
 
 def _by_style(glyphs: FieldGlyphs) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from samehand.stages.field.rules import CLEAR_INK, broken_rule
-from samehand.stages.field_types import TYPES
+from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 from samehand.stages.records import Reading, Region
 
@@ -20,7 +20,7 @@ def conclude(readings: list[Reading], fields: list[Field], regions: list[Region]
 
 
 def _for_review(reading: Reading, reason: str | None) -> Reading:
-    return replace(reading, status="review", reason=reading.reason or reason) if reason else reading
+    return replace(reading, reason=reading.reason or reason) if reason else reading
 
 
 def _alone(reading: Reading, field: Field, region: Region) -> Reading:

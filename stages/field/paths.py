@@ -1,4 +1,4 @@
-"""Searches one field's lattice."""
+"""Decodes one field's lattice: Viterbi for the best path, and beam search for the best readings."""
 
 import math
 from dataclasses import dataclass
@@ -55,8 +55,8 @@ def add_logs(a: float, b: float) -> float:
     return high if low == -math.inf else high + math.log1p(math.exp(low - high))
 
 
-def best_path(edges: list[Edge]) -> Path:
-    """One pass finds both the best path and the sum over all."""
+def viterbi(edges: list[Edge]) -> Path:
+    """The best path, by the Viterbi algorithm. The same pass runs the forward algorithm for the sum over all."""
     best: dict[int, tuple[float, tuple[int, ...]]] = {0: (0.0, ())}
     total = {0: 0.0}
     for row, start, stop, odds, skip in edges:
@@ -68,7 +68,7 @@ def best_path(edges: list[Edge]) -> Path:
     return Path(best[end][1], best[end][0] - total[end], total[end])
 
 
-def hypotheses(edges: list[Edge], options: list[list[tuple[float, str]]], total: float, most: int) -> list[Hypothesis]:
+def beam_search(edges: list[Edge], options: list[list[tuple[float, str]]], total: float, most: int) -> list[Hypothesis]:
     """The `most` likeliest readings, best first. `options` holds each candidate's (log probability, symbol) pairs."""
     beams: dict[int, list[Partial]] = {0: [(-total, "", ())]}
     node = 0

@@ -1,4 +1,4 @@
-"""The quadratic field classifier: a field's characters as one Gaussian vector, searched with bounds.
+"""The quadratic field classifier: a field's characters as one Gaussian vector, searched by branch and bound.
 
 The joint covariance is never built. Given the counts n and sums s of each class's offsets from its
 mean, the joint log density exceeds that of characters with known means by
@@ -13,9 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from samehand.stages.adaptation.style import TEMPERATURE
 from samehand.stages.arrays import Array, take
 from samehand.stages.field.classifier import MARGIN, FieldGlyphs, Labellings, marginals, product, ranked
-from samehand.stages.style import TEMPERATURE
 
 WIDEST = 48  # partial labellings kept at each step when reading; None searches exactly
 
@@ -38,9 +38,9 @@ class _Partials:
 
 class _Search:
     def __init__(self, glyphs: FieldGlyphs) -> None:
-        self.glyphs, self.belief = glyphs, glyphs.belief
-        self.length, self.rank = len(glyphs.scores), glyphs.belief.shared.shape[2]
-        offsets = glyphs.u - self.belief.means[glyphs.classes]
+        self.glyphs, self.posterior = glyphs, glyphs.posterior
+        self.length, self.rank = len(glyphs.scores), glyphs.posterior.shared.shape[2]
+        offsets = glyphs.u - self.posterior.means[glyphs.classes]
         self.sums = offsets * glyphs.weights[..., None]
         self.open = np.isfinite(glyphs.scores)
         rows, options = np.nonzero(self.open)
@@ -57,7 +57,7 @@ class _Search:
 
     def _terms(self, classes: Array, counts: Array, sums: Array) -> tuple[Array, Array, Array]:
         """What classes with these (m,) counts and (m, d) sums add to `plain`, b and M."""
-        own, shared = self.belief.own[classes], self.belief.shared[classes]
+        own, shared = self.posterior.own[classes], self.posterior.shared[classes]
         kept = 1 / (1 + counts[:, None] * own)
         plain = (own * kept * sums**2 + np.log(kept)).sum(axis=1) / 2 / TEMPERATURE
         weighted = (shared * kept[..., None]).transpose(0, 2, 1)

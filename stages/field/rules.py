@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from samehand.stages.alphabet import MARKS
 from samehand.stages.field.check_digits import checks_out
 from samehand.stages.field.paths import Hypothesis
-from samehand.stages.field_types import TYPES
+from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 
 SLIP = 0.01  # the prior odds of a value that breaks a rule: writers do make mistakes
@@ -16,7 +16,7 @@ CLEAR_INK = 4  # a rule may not overturn, unseen, a reading this many times like
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ScoredValues:
     """A field's possible values with their probabilities, best first."""
 
     values: list[tuple[str, float]]
@@ -59,7 +59,7 @@ def _misfit(symbols: str, field: Field) -> str | None:
     return None
 
 
-def weigh(found: list[Hypothesis], field: Field) -> Verdict:
+def apply_rules(found: list[Hypothesis], field: Field) -> ScoredValues:
     """Gathers the hypotheses by value, and weighs each by whether it keeps the rules."""
     ink: dict[str, float] = {}
     first: dict[str, tuple[str | None, Hypothesis]] = {}
@@ -77,4 +77,4 @@ def weigh(found: list[Hypothesis], field: Field) -> Verdict:
     reason, hypothesis = first[best]
     if ink[clearest] > CLEAR_INK * ink[best]:
         reason = reason or f"the ink says {clearest}, which breaks a rule ({broken[clearest]})"
-    return Verdict(values, broken[best] or reason, hypothesis.rows, ink[best])
+    return ScoredValues(values, broken[best] or reason, hypothesis.rows, ink[best])

@@ -1,11 +1,11 @@
-"""The connected pieces of ink on a laid scan, and the fields that they belong to."""
+"""The connected components of ink on a registered scan, and the fields that they belong to."""
 
 import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
-from samehand.stages.segmentation.printed import above, grow
-from samehand.stages.segmentation.template import Laid
+from samehand.stages.registration.printed import above, grow
+from samehand.stages.registration.template import RegisteredPage
 
 FAIR_PART = 0.2  # of a blob: a field that holds this much of it gets all of it
 DISTINCT = 9  # of 255: how far above the paper's grain a blob must rise somewhere
@@ -16,17 +16,17 @@ Window = tuple[slice, slice]
 class Blobs:
     """Only pixels clear of the print are counted, so that leftovers which hug it belong to nobody."""
 
-    def __init__(self, laid: Laid) -> None:
-        template = laid.template
-        self.ink = template.print.remove(laid.dark)
-        strokes = self.ink > laid.grain
+    def __init__(self, page: RegisteredPage, ink: Array) -> None:
+        """`ink` is the page's darkness after dropout."""
+        template, self.ink = page.template, ink
+        strokes = self.ink > page.grain
         count, self._labels = cv2.connectedComponents(strokes.view(np.uint8))
         everywhere = np.flatnonzero(strokes)
         labels = self._labels.ravel()[everywhere]
         clear = template.print.near.ravel()[everywhere] == 0
         pixels, blob = everywhere[clear], labels[clear]
         size = np.bincount(blob, minlength=count)
-        distinct = np.bincount(blob[self.ink.ravel()[pixels] > laid.grain + DISTINCT], minlength=count) >= 2
+        distinct = np.bincount(blob[self.ink.ravel()[pixels] > page.grain + DISTINCT], minlength=count) >= 2
         y, x = np.divmod(pixels.astype(np.int32), np.int32(strokes.shape[1]))
         self.extent = left, top, right, bottom = _extents(blob, count, x, y, x, y)
         self.large = distinct & (np.maximum(right - left, bottom - top) > LARGE * template.height)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
-from samehand.stages.segmentation.ink import darkness, visible
+from samehand.stages.ink import darkness, visible
 
 FILLED = 0.3  # how much more of the paper's light a fill takes than the blank's own shading
 DUST = 5  # pixels: a piece of ink that is shorter is no part of a mark

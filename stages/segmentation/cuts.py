@@ -1,4 +1,4 @@
-"""Proposes characters without a network: stacks of blobs are cut where thin, and joined with their neighbours.
+"""Over-segmentation, for a model without a network: stacks of blobs are cut where thin, and joined with neighbours.
 
 Every way of cutting and joining stays in the lattice. The singlet stage gives each its odds.
 """
@@ -26,7 +26,7 @@ MOST_PIECES = 10
 LIGHTEST = 130  # of 255: a stroke this dark is brought to full strength
 DIRT = 0.004  # the area of a speck, in squared strip heights
 DIRT_SPREAD = 0.06  # and the same for its standard deviation, since a fine pen's strokes have little area
-SLIVER = 3.5  # specks: among digits, an upright hairline of this bulk is dropped if the judge doubts it
+SLIVER = 3.5  # specks: among digits, an upright hairline of this bulk is dropped if it scores badly
 ATTACHED = 2  # nats against a piece being dirt, if it was cut from something
 
 
@@ -76,7 +76,7 @@ def evened(ink: Array) -> Array:
 
 
 def _joins(left: list[float], right: list[float], parent: list[int]) -> Iterator[tuple[float, ...]]:
-    """Each run of pieces that may be a character: its start, its stop, and what the judge is told of it.
+    """Each run of pieces that may be a character: its start, its stop, and what the segment scorer is told of it.
 
     That is its width, its widest gap, the room before and after it, whether it has several stacks, and
     whether it was cut from its left and its right neighbour. A flat character such as 二 fills a strip

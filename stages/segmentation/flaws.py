@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
+from samehand.stages.ink import solid
 from samehand.stages.records import Box
+from samehand.stages.registration.printed import above, grow
+from samehand.stages.registration.template import RegisteredPage
 from samehand.stages.segmentation.blobs import Blobs
-from samehand.stages.segmentation.ink import solid
-from samehand.stages.segmentation.printed import above, grow
-from samehand.stages.segmentation.template import Laid
 
 STEP = 4  # pixels between the samples that look for patches
 OVERFLOW = 0.45  # box heights by which writing may pass a box's ends
@@ -22,18 +22,18 @@ def _patches(grey: Array, height: int) -> Array:
     return cv2.compare(broad, grow(broad, *[height // STEP] * 2) // 3, cv2.CMP_LT)
 
 
-def blacked_out(laid: Laid) -> Array:
+def blacked_out(page: RegisteredPage) -> Array:
     """(fields,) whether each holds a dark patch that the blank has not."""
-    template = laid.template
-    patches = _patches(laid.grey, template.height)
+    template = page.template
+    patches = _patches(page.grey, template.height)
     if cv2.countNonZero(patches):
         patches = cv2.subtract(patches, grow(_patches(template.grey, template.height), 2, 2))
     return np.bincount(template.owner[::STEP, ::STEP][patches > 0], minlength=len(template.fields) + 1)[1:] > 1
 
 
-def page_flaws(laid: Laid, blobs: Blobs, hidden: Array) -> list[str | None]:
+def page_flaws(page: RegisteredPage, blobs: Blobs, hidden: Array) -> list[str | None]:
     """For each field, the first thing wrong with where its box or its writing lies."""
-    template = laid.template
+    template = page.template
     left, top, right, bottom = template.corners.T
     x0, y0, x1, y1 = blobs.field_extents()
     reach, margin = OVERFLOW * template.height, template.margin
@@ -41,8 +41,8 @@ def page_flaws(laid: Laid, blobs: Blobs, hidden: Array) -> list[str | None]:
     inset = np.where(blobs.any(blobs.large), (bottom - top) / 4, -reach / 2)  # an empty box may have been missed
     beside = blobs.loose_within(np.column_stack([left - reach, top + inset, right + reach, bottom - inset]))
     tests = {
-        "the box runs off the edge of the scan": laid.clipped,
-        "the printed box is not where the blank has it": laid.astray,
+        "the box runs off the edge of the scan": page.clipped,
+        "the printed box is not where the blank has it": page.astray,
         "part of the box is blacked out or covered": hidden & template.written,
         "the writing overflows the box": (beyond | beside) & template.written,
         "the writing runs into another field": blobs.any(blobs.large & blobs.shared),

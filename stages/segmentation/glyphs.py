@@ -1,4 +1,4 @@
-"""Cuts character candidates out of a strip, all at one size."""
+"""Cuts character candidates out of a strip, at one size, by moment normalisation."""
 
 import cv2
 import numpy as np

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
+from samehand.stages.ink import darkness, erase, levels, runs, solid, stretch
 from samehand.stages.records import Region
-from samehand.stages.segmentation.ink import darkness, erase, levels, runs, solid, stretch
-from samehand.stages.segmentation.registration import shrink
+from samehand.stages.registration.homography import shrink
 
 TALLEST = 240  # pixels: an image twice as tall is reduced first
 

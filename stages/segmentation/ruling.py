@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
+from samehand.stages.registration.printed import PLAY
 
-PLAY = 3  # pixels by which print may lie off its place after registration
 OPAQUE = 170  # of 255: under a lighter line, ink can be told by its darkness
 PLAIN = 0.25  # the share of a piece, where it is thinnest, that is taken to be free of writing
 UNEVEN = 0.99  # the share of bare line whose swelling is put down to the scan

@@ -1,4 +1,4 @@
-"""Brings a field's writing to a standard height on a level line."""
+"""Line normalisation: brings a field's writing to a standard height on a level line."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
+from samehand.stages.ink import SOLID, runs, solid
 from samehand.stages.records import Region
-from samehand.stages.segmentation.ink import SOLID, runs, solid
 
 BODY = 0.54  # the share of the strip's height that holds the middle 90% of the ink
 MARGIN = 0.32  # blank columns kept on each side of any ink, as a share of the strip's height

@@ -1,9 +1,9 @@
-"""The quadratic classifier for one character by an unknown writer."""
+"""Quadratic discriminant analysis (QDA) with Student t densities, for one character by an unknown writer."""
 
 import numpy as np
 
+from samehand.stages.adaptation.style import TEMPERATURE, Style, heavy_tailed
 from samehand.stages.arrays import Array
-from samehand.stages.style import TEMPERATURE, Style, heavy_tailed
 
 BATCH = 64  # rows at a time, so that the product stays in the processor's cache
 

@@ -18,7 +18,7 @@ import psutil
 from PIL import Image
 from support import COMMAND, crop
 
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.store.ledger import Ledger
 
 PATIENCE = 180  # only a failing test waits this long
 

@@ -8,8 +8,8 @@ import click
 import pytest
 import yaml
 
-from samehand.pipeline.cli import cli
-from samehand.pipeline.settings import Settings
+from samehand.pipeline.commands import cli
+from samehand.pipeline.run.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 

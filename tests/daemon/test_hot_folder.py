@@ -16,10 +16,10 @@ from PIL import Image, TiffImagePlugin
 from support import COMMAND, lines, run
 
 import samehand
-from samehand.pipeline.daemon.collector import _remove_unchanged
-from samehand.pipeline.daemon.inbox import Sighting, stamp_of
-from samehand.pipeline.state import writers
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.intake.hot_folder import SeenFile, stamp_of
+from samehand.pipeline.run.daemon.collector import _remove_unchanged
+from samehand.pipeline.store import writers
+from samehand.pipeline.store.ledger import Ledger
 
 
 @pytest.fixture(scope="module")
@@ -105,7 +105,7 @@ def test_a_reused_name_is_a_new_scan_and_a_repeated_page_a_duplicate(daemon):
 
 def test_a_scan_that_takes_a_name_at_the_last_moment_is_not_removed(tmp_path):
     path = drop(tmp_path / "scan.png", b"first")
-    taken = Sighting(str(path), stamp_of(str(path)), 0)
+    taken = SeenFile(str(path), stamp_of(str(path)), 0)
     drop(path, b"the second")
     assert not _remove_unchanged(taken)
     assert [file.read_bytes() for file in files_in(tmp_path)] == [b"the second"]

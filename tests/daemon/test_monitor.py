@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 from support import crop, hand, lines, run
 
 import samehand
-from samehand.pipeline.monitor import Monitor, learning_curve, throughput
+from samehand.pipeline.learning.audits import floor_for
+from samehand.pipeline.learning.corrections import Corrector
+from samehand.pipeline.monitor import Monitor
 from samehand.pipeline.monitor.error_rate import Count, Strata, error_rate
-from samehand.pipeline.state import writers
-from samehand.pipeline.state.corrections import Corrector
-from samehand.pipeline.state.ledger import Ledger
-from samehand.pipeline.state.tightening import floor_for
+from samehand.pipeline.store import writers
+from samehand.pipeline.store.ledger import Ledger
+from samehand.pipeline.store.statistics import learning_curve, throughput
 
 
 def fresh_lines(ledger):
@@ -98,7 +99,7 @@ def test_the_drift_alert_fires_when_another_hand_takes_over(tmp_path):
         alerts = []
         for writer, fields in ((hand(1), 40), (hand(2, 0.55), 20)):
             list(reader.read(*(crop(f"{rng.integers(10**5):05}", seed, writer) for seed in range(fields))))
-            alerts.append(fresh_lines(reader.store.ledger)[0]["drift_alerts"])
+            alerts.append(fresh_lines(reader.recorder.ledger)[0]["drift_alerts"])
     assert alerts[0] == 0 and alerts[1] > 0
 
 

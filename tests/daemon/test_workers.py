@@ -10,13 +10,15 @@ from daemon.rig import drop, encoded, fill_inbox, page, stored, until
 from support import COMMAND
 
 import samehand
-from samehand.pipeline.daemon import cluster
-from samehand.pipeline.daemon.coordinator import Coordinator
-from samehand.pipeline.daemon.messages import FilePage
-from samehand.pipeline.daemon.order import Order
-from samehand.pipeline.settings import Settings, make_settings
-from samehand.pipeline.state.corrections import Corrector
-from samehand.pipeline.state.ledger import Ledger
+from samehand.pipeline.intake.by_page import FilePage
+from samehand.pipeline.learning.corrections import Corrector
+from samehand.pipeline.run.coordinator import Coordinator
+from samehand.pipeline.run.executors import dask as cluster
+from samehand.pipeline.run.executors.start import start_workers
+from samehand.pipeline.run.jobs import file_job
+from samehand.pipeline.run.order import Order
+from samehand.pipeline.run.settings import Settings, make_settings
+from samehand.pipeline.store.ledger import Ledger
 
 ALONE = [{"stages": [stage]} for stage in ("segmentation", "features", "singlet")]
 
@@ -51,17 +53,18 @@ def test_a_correction_made_while_a_page_is_being_read_is_not_lost(tmp_path):
     first, second = (str(drop(tmp_path / f"{number}.png", encoded(page(number)))) for number in (1, 2))
     with samehand.Reader(writer="w", state=tmp_path / "serial") as reader:
         list(reader.read(first))
-        Corrector(reader.store.ledger).verify(1, "07919", "correct")
+        Corrector(reader.recorder.ledger).verify(1, "07919", "correct")
         list(reader.read(second))
     samehand.read(first, writer="w", state=tmp_path / "raced")
     with samehand.Reader(writer="w", state=tmp_path / "raced", jobs=1) as reader:
-        order = Order(reader.store, lambda page, read: reader.store.keep(read, page.observed.inks))
-        with Coordinator(reader.engine, order) as coordinator:
-            coordinator.window.add(FilePage(second, second), None)
+        order = Order(reader.recorder)
+        with start_workers(reader.engine) as (executor, _):
+            coordinator = Coordinator(executor, order)
+            coordinator.window.add(file_job(FilePage(second, second), "w"))
             while not order.batches:
                 coordinator.step()
             assert order.batches[0].busy
-            Corrector(reader.store.ledger).verify(1, "07919", "correct")
+            Corrector(reader.recorder.ledger).verify(1, "07919", "correct")
             while not coordinator.idle:
                 coordinator.step()
     assert stored(tmp_path / "raced") == stored(tmp_path / "serial")

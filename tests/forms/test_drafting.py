@@ -10,8 +10,8 @@ from paper import FIELDS, blank, filled, scanned
 from PIL import Image
 from support import lines, run, save
 
-from samehand.stages.drafting import find_fields
-from samehand.stages.drafting.blanks import draft_pages
+from samehand.pipeline.forms.drafting import find_fields
+from samehand.pipeline.forms.drafting.blanks import draft_pages
 
 BOXES = [box for field in FIELDS for _, box in field.options or [("", field.box)]]
 

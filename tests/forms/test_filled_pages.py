@@ -7,6 +7,10 @@ import pytest
 from paper import field, filled, scanned
 
 import samehand
+from samehand.pipeline.intake import Scan
+from samehand.pipeline.run.jobs import scan_job
+from samehand.pipeline.run.stages import advance
+from samehand.stages.adaptation.alignment import verified_labels
 from samehand.stages.form import Field
 from samehand.stages.recogniser import field_evidence
 
@@ -114,9 +118,11 @@ def test_a_barcode_names_the_writer(members):
 
 @pytest.mark.parametrize(("name", "written", "value"), [("born", "3/4/07", "2007-04-03"), ("price", "4,70", "4.70")])
 def test_a_verified_value_teaches_the_characters_as_written(members, name, written, value):
-    recogniser = samehand.Reader(form=members).engine.recogniser
-    evidence = field_evidence(recogniser.observe(filled(**{name: written})).evidence, paper.FIELDS.index(field(name)))
-    taught = [recogniser.model.classes[c] for c in recogniser.verified_lesson(evidence, field(name), value).classes]
+    engine = samehand.Reader(form=members).engine
+    page = advance(engine, scan_job(Scan("", 1, filled(**{name: written})))).observation
+    evidence = field_evidence(page.evidence, paper.FIELDS.index(field(name)))
+    labels = verified_labels(engine.recogniser.singlet, evidence, field(name), value)
+    taught = [engine.model.classes[c] for c in labels.classes]
     assert list(filter(str.isdigit, taught)) == list(filter(str.isdigit, written))
 
 

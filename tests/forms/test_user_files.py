@@ -9,11 +9,12 @@ import pytest
 from support import save
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.form_file import load_forms
+from samehand.pipeline.forms.form_file import load_forms
 from samehand.pipeline.intake import Limits
+from samehand.pipeline.intake.truth import load_truth
 from samehand.pipeline.output import write_results
-from samehand.pipeline.results import FieldResult, PageResult
-from samehand.pipeline.truth import load_truth
+from samehand.pipeline.results import PageResult
+from samehand.stages.records import FieldResult
 
 BOX = "box = [10, 10, 200, 40]"
 

@@ -10,15 +10,15 @@ from samehand.pipeline.errors import UsageError
 from samehand.pipeline.forms.typed import LostZerosError, typed_value
 from samehand.stages.field.page_rules import conclude
 from samehand.stages.field.paths import Hypothesis
-from samehand.stages.field.rules import weigh
-from samehand.stages.field_types.base import sighted
+from samehand.stages.field.rules import apply_rules
+from samehand.stages.field.types.base import direct_reading
 from samehand.stages.form import Field
 from samehand.stages.records import Region
 
 
 def verdict(kind, chances, **rules):
     found = [Hypothesis(math.log(chance), symbols, ()) for symbols, chance in chances.items()]
-    result = weigh(found, Field("x", kind, **rules))
+    result = apply_rules(found, Field("x", kind, **rules))
     return result.values[0][0], result.reason is not None
 
 
@@ -56,9 +56,13 @@ def test_rules_settle_doubt_but_do_not_overturn_clear_ink_unseen():
 
 def test_a_sum_picks_the_one_second_reading_that_suits_it():
     fields = [Field("a", "digits"), Field("b", "number"), Field("c", "number", sum_of=("a", "b"))]
-    readings = [replace(sighted("7", 0.6), alternatives=[("1", 0.4)]), sighted("0.5", 0.999), sighted("1.50", 0.999)]
+    readings = [
+        replace(direct_reading("7", 0.6), alternatives=[("1", 0.4)]),
+        direct_reading("0.5", 0.999),
+        direct_reading("1.50", 0.999),
+    ]
     final = conclude(readings, fields, [Region(None, None, None, None)] * 3)
-    assert [(r.value, r.status) for r in final] == [("1", "review"), ("0.5", "accepted"), ("1.50", "accepted")]
+    assert [(r.value, bool(r.reason)) for r in final] == [("1", True), ("0.5", False), ("1.50", False)]
 
 
 @pytest.mark.parametrize(

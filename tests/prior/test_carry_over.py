@@ -7,13 +7,13 @@ import pytest
 from support import crop, hand
 
 from samehand import read
-from samehand.pipeline.model_file import load_model, save_model
-from samehand.pipeline.state.carry_over import CarryOver
-from samehand.pipeline.state.corrections import Corrector
-from samehand.pipeline.state.ledger import Ledger
-from samehand.pipeline.state.writers import reset
-from samehand.stages.field import Strategy
-from samehand.stages.recogniser import Recogniser
+from samehand.pipeline.learning.carry_over import CarryOver
+from samehand.pipeline.learning.corrections import Corrector
+from samehand.pipeline.run.engine import Engine
+from samehand.pipeline.run.settings import Settings
+from samehand.pipeline.store.ledger import Ledger
+from samehand.pipeline.store.model_file import load_model, save_model
+from samehand.pipeline.store.writers import reset
 
 
 @pytest.fixture
@@ -24,13 +24,13 @@ def ledger(tmp_path):
 
 
 def counts(profile, model):
-    found = zip(model.classes, profile.tally.counts.round(3).tolist(), strict=True)
+    found = zip(model.classes, profile.stats.counts.round(3).tolist(), strict=True)
     return {label: count for label, count in found if count}
 
 
 def test_the_new_profile_follows_verifications_made_under_the_old_model(ledger):
     model = load_model("chaincode")
-    carry, corrector = CarryOver(ledger, Recogniser(model, [], Strategy())), Corrector(ledger)
+    carry, corrector = CarryOver(ledger, Engine(Settings(), model, [])), Corrector(ledger)
     assert carry.profile("w") is None
     corrector.verify(1, "2525", "test")
     assert counts(carry.profile("w"), model) == counts(carry.profile("w"), model) == {"2": 2, "5": 2}
@@ -56,6 +56,6 @@ def test_a_new_version_of_a_model_keeps_what_the_old_one_accepted(ledger, tmp_pa
     save_model(replace(old, head=old.head * 1.01), tmp_path / "newer.model")
     newer = load_model(str(tmp_path / "newer.model"))
     Corrector(ledger).verify(1, "2525", "test")
-    profile = CarryOver(ledger, Recogniser(newer, [], Strategy())).profile("w")
+    profile = CarryOver(ledger, Engine(Settings(), newer, [])).profile("w")
     assert counts(profile, newer) == {"2": 2, "3": 2, "4": 2, "5": 2}
-    assert [newer.classes[c] for c in np.flatnonzero(profile.tally.verified)] == ["2", "5"]
+    assert [newer.classes[c] for c in np.flatnonzero(profile.stats.verified)] == ["2", "5"]

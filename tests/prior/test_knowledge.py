@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import run
 
 from samehand.pipeline.errors import UsageError
+from samehand.pipeline.evaluation.studies.approximation import EXAMPLES
 from samehand.pipeline.knowledge.explanation_svm import ExplanationSVC
 from samehand.pipeline.knowledge.explanations import StrokeExplainer
 from samehand.pipeline.knowledge.feature_kernel import FeatureKernel
@@ -20,10 +21,9 @@ from samehand.pipeline.knowledge.hough import fit_segment
 from samehand.pipeline.knowledge.kernel_approximation import KernelApproximation, Rule
 from samehand.pipeline.knowledge.monotone_network import MonotoneNetwork
 from samehand.pipeline.knowledge.strokes import POINTS, load_strokes
-from samehand.pipeline.studies.approximation import EXAMPLES
 from samehand.pipeline.training.calibrate import Trials
 from samehand.pipeline.training.calibrators import CALIBRATORS, calibrated
-from samehand.stages.field.confidence import Witness, signals
+from samehand.stages.field.confidence import CharacterSignals, signals
 
 SIDE = 20
 STEM, TOP, MIDDLE, FOOT = (
@@ -160,7 +160,7 @@ def trials(count, right=None):
     rng = np.random.default_rng(0)
     chances = expit(rng.normal(4, 3, count))
     table = np.array(
-        [signals(p, p, [Witness(logit(p), rng.uniform(-0.2, 0.7), 0, rng.uniform(0, 9))] * 3) for p in chances]
+        [signals(p, p, [CharacterSignals(logit(p), rng.uniform(-0.2, 0.7), 0, rng.uniform(0, 9))] * 3) for p in chances]
     )
     right = rng.random(count) < chances if right is None else np.full(count, right)
     return Trials(table, right, np.zeros(count, bool), np.zeros(count, bool), np.ones(count, bool))
@@ -182,7 +182,7 @@ def test_a_calibrator_copes_when_every_labelled_field_was_right(name, count):
 
 
 def test_a_small_margin_means_high_risk_even_if_the_data_never_showed_it():
-    toss = np.array([signals(0.5, 0.5, [Witness(0, 0, 0, 5)] * 3)])
+    toss = np.array([signals(0.5, 0.5, [CharacterSignals(0, 0, 0, 5)] * 3)])
     assert calibrated("knowledge", trials(200, True), 200).confidence(toss, np.zeros(1, bool)) <= 0.7501
 
 

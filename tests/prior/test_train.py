@@ -10,7 +10,7 @@ from support import crop, hand, lines, run, save
 
 from samehand import read
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.model_file import load_model, save_model
+from samehand.pipeline.store.model_file import load_model, save_model
 from samehand.pipeline.synthesis.pen import prototypes
 from samehand.pipeline.training.characters import load_characters
 from samehand.pipeline.training.plan import plan

@@ -41,5 +41,5 @@ def test_a_glyph_holds_only_its_own_pieces_at_any_size():
 
 def test_steady_features_mind_a_slant_less_but_still_tell_a_slash_from_a_one():
     strokes = np.array([(abs(X - 16 + lean * (Y - 16)) < 2) & INSIDE for lean in (0, 0.6)], np.uint8) * np.uint8(255)
-    plain, steady = (np.linalg.norm(np.diff(chain_code(strokes, steady=how), axis=0)) for how in (False, True))
-    assert 0.2 * plain < steady < 0.85 * plain
+    plain, deslant = (np.linalg.norm(np.diff(chain_code(strokes, deslant=how), axis=0)) for how in (False, True))
+    assert 0.2 * plain < deslant < 0.85 * plain

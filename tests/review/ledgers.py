@@ -4,9 +4,8 @@ import json
 
 import numpy as np
 
-from samehand.pipeline.state.ledger import Ledger
-from samehand.pipeline.state.lessons import Teacher
-from samehand.pipeline.state.stored import StoredField
+from samehand.pipeline.store.fields import StoredField
+from samehand.pipeline.store.ledger import Ledger
 
 STRICT = 1e-12  # a max_error under which every field goes to review
 
@@ -37,28 +36,28 @@ def truths(survey):
     return dict(enumerate((value for page in survey.truth.values() for value in page.values()), 1))
 
 
-def tallies(state):
+def profile_stats(state):
     """Each writer's counts, verified counts and sums, as one array."""
     with Ledger(state) as ledger:
         keys = ledger.db.execute("SELECT writer, model FROM profiles").fetchall()
-        return {writer: _flat(ledger.profile(writer, model).tally) for writer, model in keys}
+        return {writer: _flat(ledger.profile(writer, model).stats) for writer, model in keys}
 
 
-def _flat(tally):
-    return np.column_stack([tally.counts, 0 * tally.counts if tally.verified is None else tally.verified, tally.sums])
+def _flat(stats):
+    return np.column_stack([stats.counts, 0 * stats.counts if stats.verified is None else stats.verified, stats.sums])
 
 
-def assert_profiles_hold_just_their_lessons(state):
+def assert_profiles_hold_just_their_labels(state):
     """Works each profile out afresh from its writer's fields, and compares."""
     with Ledger(state) as ledger:
-        teacher, expected = Teacher(ledger), {}
+        expected = {}
         for (number,) in ledger.db.execute("SELECT field FROM inks WHERE taught_at IS NOT NULL").fetchall():
             stored = StoredField(ledger, number)
-            style, lesson = teacher.recogniser(stored["model"]).model.style, stored.lesson
+            style, soft_labels = ledger.model(stored["model"]).style, stored.soft_labels
             left = 0.5 ** (ledger.profile(stored["writer"], stored["model"]).age - stored["taught_at"])
-            shapes = style.whitened(stored.evidence.features[lesson.rows], lesson.classes)
+            shapes = style.whitened(stored.evidence.features[soft_labels.rows], soft_labels.classes)
             total = expected.setdefault(stored["writer"], np.zeros((len(style.own), 2 + style.own.shape[1])))
             taught = np.insert(shapes, [0, 0], [1, stored["status"] == "verified"], axis=1)
-            np.add.at(total, lesson.classes, left * lesson.weights[:, None] * taught)
-    for writer, tally in tallies(state).items():
-        np.testing.assert_allclose(tally, expected.get(writer, 0), atol=2e-3)
+            np.add.at(total, soft_labels.classes, left * soft_labels.weights[:, None] * taught)
+    for writer, stats in profile_stats(state).items():
+        np.testing.assert_allclose(stats, expected.get(writer, 0), atol=2e-3)

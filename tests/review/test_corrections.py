@@ -7,24 +7,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from review.ledgers import (
     STRICT,
-    assert_profiles_hold_just_their_lessons,
+    assert_profiles_hold_just_their_labels,
     field,
     lenient,
+    profile_stats,
     set_option,
     sql,
-    tallies,
     truths,
 )
 from support import lines, run
 
 import samehand
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.state import rereading, writers
-from samehand.pipeline.state.corrections import Corrector
-from samehand.pipeline.state.ledger import Ledger
-from samehand.pipeline.state.stored import StoredField
-from samehand.pipeline.state.undo import undo
-from samehand.pipeline.truth import COLUMNS, load_truth
+from samehand.pipeline.intake.truth import COLUMNS, load_truth
+from samehand.pipeline.learning import rereading
+from samehand.pipeline.learning.corrections import Corrector
+from samehand.pipeline.learning.undo import undo
+from samehand.pipeline.store import writers
+from samehand.pipeline.store.fields import StoredField
+from samehand.pipeline.store.ledger import Ledger
 
 GRID = 3  # the first page's first field of digits
 
@@ -50,7 +51,7 @@ def verify(state, number, text):
 
 def take_back(state, change):
     with Ledger(state) as ledger:
-        undo(Corrector(ledger).teacher, change)
+        undo(Corrector(ledger).profiles, change)
 
 
 def other_digits(text):
@@ -100,16 +101,16 @@ def test_a_value_that_lost_its_zeros_is_questioned(state):
 
 
 def test_a_verified_value_replaces_exactly_what_the_guess_taught(state, survey):
-    wrong, before = other_digits(truths(survey)[GRID]), tallies(state)
+    wrong, before = other_digits(truths(survey)[GRID]), profile_stats(state)
     verify(state, GRID, wrong)
     with Ledger(state) as ledger:
         stored = StoredField(ledger, GRID)
         classes = ledger.model(stored["model"]).classes
-    assert "".join(classes[label] for label in stored.lesson.classes) == wrong
-    assert (stored.lesson.weights == 1).all()
-    assert not np.allclose(tallies(state)["w1"], before["w1"], atol=0.1)
-    assert np.array_equal(tallies(state)["w2"], before["w2"])
-    assert_profiles_hold_just_their_lessons(state)
+    assert "".join(classes[label] for label in stored.soft_labels.classes) == wrong
+    assert (stored.soft_labels.weights == 1).all()
+    assert not np.allclose(profile_stats(state)["w1"], before["w1"], atol=0.1)
+    assert np.array_equal(profile_stats(state)["w2"], before["w2"])
+    assert_profiles_hold_just_their_labels(state)
 
 
 def test_a_correction_rereads_one_batch_of_its_own_writer(state, survey):
@@ -121,7 +122,7 @@ def test_a_correction_rereads_one_batch_of_its_own_writer(state, survey):
     recorded = sql(state, "SELECT field FROM changes WHERE cause = ? AND new_status = 'accepted'", change)
     assert sorted(recorded) == accepted
     assert sql(state, "SELECT count(*) FROM waiting") == [(72 - 1 - settled,)]
-    assert_profiles_hold_just_their_lessons(state)
+    assert_profiles_hold_just_their_labels(state)
 
 
 def test_successive_corrections_reach_the_whole_queue(state, survey):
@@ -151,14 +152,14 @@ def test_a_fields_old_guess_has_no_say_in_its_rereading(state, survey, tmp_path)
     lenient(state)
     misled = shutil.copytree(state, tmp_path / "misled")
     with Ledger(misled) as ledger, ledger.transaction():
-        teacher, stored = Corrector(ledger).teacher, StoredField(ledger, GRID + 1)
-        with teacher.pupil(stored) as pupil:
-            pupil.teach(stored, teacher.true_lesson(stored, other_digits(truths(survey)[GRID + 1])))
-    assert not np.allclose(tallies(state)["w1"], tallies(misled)["w1"], atol=0.1)
+        profiles, stored = Corrector(ledger).profiles, StoredField(ledger, GRID + 1)
+        with profiles.updater(stored) as updater:
+            updater.replace_labels(stored, profiles.verified_labels(stored, other_digits(truths(survey)[GRID + 1])))
+    assert not np.allclose(profile_stats(state)["w1"], profile_stats(misled)["w1"], atol=0.1)
     for folder in (state, misled):
         verify(folder, GRID, truths(survey)[GRID])
     assert field(state, GRID + 1)[1] == "accepted"
-    np.testing.assert_allclose(tallies(state)["w1"], tallies(misled)["w1"], atol=2e-3)
+    np.testing.assert_allclose(profile_stats(state)["w1"], profile_stats(misled)["w1"], atol=2e-3)
 
 
 def test_a_reread_accepts_nothing_that_audits_no_longer_allow(state, survey):
@@ -199,11 +200,11 @@ def test_what_a_reread_accepts_is_audited_too(state, survey):
 
 def test_undo_restores_the_field_its_rereads_and_the_profile(state, survey):
     lenient(state)
-    fields, before = sql(state, "SELECT * FROM fields"), tallies(state)
+    fields, before = sql(state, "SELECT * FROM fields"), profile_stats(state)
     change, settled = verify(state, GRID, other_digits(truths(survey)[GRID]))
     take_back(state, change)
     assert settled and sql(state, "SELECT * FROM fields") == fields
-    np.testing.assert_allclose(tallies(state)["w1"], before["w1"], atol=2e-3)
+    np.testing.assert_allclose(profile_stats(state)["w1"], before["w1"], atol=2e-3)
     assert sql(state, "SELECT author FROM changes WHERE field = ?", GRID) == [("review",), ("undo",)]
     with pytest.raises(UsageError, match="cannot be undone"):
         take_back(state, change)
@@ -221,20 +222,24 @@ def test_undo_never_overwrites_later_work(state, survey):
     assert field(state, GRID)[1] == "review" and field(state, GRID + 1) == ("3", "verified")
 
 
-def test_a_verified_writer_id_gives_the_page_and_its_lessons_to_that_writer(survey, tmp_path):
+def test_a_verified_writer_id_gives_the_page_and_its_labels_to_that_writer(survey, tmp_path):
     state, scan = tmp_path / "state", next(iter(survey.truth))
     [page] = samehand.read(scan, form=survey.form, writer_from="field:observer", state=state, max_error=STRICT)
-    assert page.writer is None and tallies(state) == {}
+    assert page.writer is None and profile_stats(state) == {}
     lenient(state)
     first, settled = verify(state, 2, "ada")
-    assert settled and sql(state, "SELECT writer FROM pages") == [("ADA",)] and tallies(state)["ADA"][:, 0].sum() > 20
+    assert (
+        settled
+        and sql(state, "SELECT writer FROM pages") == [("ADA",)]
+        and profile_stats(state)["ADA"][:, 0].sum() > 20
+    )
     second, _ = verify(state, 2, "eve")
-    assert tallies(state)["ADA"][:, 0].sum() < 0.01 < 20 < tallies(state)["EVE"][:, 0].sum()
-    assert_profiles_hold_just_their_lessons(state)
+    assert profile_stats(state)["ADA"][:, 0].sum() < 0.01 < 20 < profile_stats(state)["EVE"][:, 0].sum()
+    assert_profiles_hold_just_their_labels(state)
     for change in (second, first):
         take_back(state, change)
     assert sql(state, "SELECT DISTINCT writer FROM pages UNION SELECT writer FROM waiting") == [(None,)]
-    assert_profiles_hold_just_their_lessons(state)
+    assert_profiles_hold_just_their_labels(state)
 
 
 def test_the_pages_of_one_form_get_their_writer_together(survey, tmp_path):
@@ -243,7 +248,7 @@ def test_the_pages_of_one_form_get_their_writer_together(survey, tmp_path):
     sql(state, "UPDATE pages SET copy = 'one' WHERE number < 3")
     verify(state, 2, "ada")
     assert sql(state, "SELECT writer, revision > 1 FROM pages") == [("ADA", 1), ("ADA", 1), (None, 0)]
-    assert_profiles_hold_just_their_lessons(state)
+    assert_profiles_hold_just_their_labels(state)
 
 
 @settings(max_examples=6)
@@ -268,5 +273,5 @@ def test_profiles_stay_true_through_any_history(waiting, survey, tmp_path_factor
                 corrector.reread_after([done])
                 changes += [done.change] if done.change else []
             elif changes:
-                undo(corrector.teacher, changes.pop())
-    assert_profiles_hold_just_their_lessons(state)
+                undo(corrector.profiles, changes.pop())
+    assert_profiles_hold_just_their_labels(state)

@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 import httpx
-from review.ledgers import assert_profiles_hold_just_their_lessons, lenient, sql, truths
+from review.ledgers import assert_profiles_hold_just_their_labels, lenient, sql, truths
 from review.serving import serving
 from support import run
 
@@ -81,7 +81,7 @@ def test_reviewers_who_work_at_once_never_get_the_same_field(state, address, sur
         done = [number for own in pool.map(work, "abc") for number in own]
     assert len(done) == len(set(done)) < 36
     assert sql(state, "SELECT * FROM waiting") == []
-    assert_profiles_hold_just_their_lessons(state)
+    assert_profiles_hold_just_their_labels(state)
 
 
 def test_a_new_folder_is_served_and_uploads_do_not_outlive_the_server(tmp_path, monkeypatch):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from worlds import CLASSES, DIMS, make_world
 
-from samehand.pipeline import wire
-from samehand.stages.adaptation import Adapter
-from samehand.stages.adaptation.em import Word, settle
+from samehand.pipeline.store import wire
+from samehand.stages.adaptation.em import Word, run_em
 from samehand.stages.adaptation.methods import METHODS, STARTS
-from samehand.stages.records import Lesson
+from samehand.stages.adaptation.profiles import Adapter
+from samehand.stages.records import SoftLabels
 
 WORLD = make_world()
 every_method = pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
@@ -23,7 +23,7 @@ def sample(seed, count, boldness=1.0):
 
 
 def fit(writing, method, starts=(), known=None):
-    return settle(writing, known or Adapter(writing.style, 100, method.scatter).blank.tally, method, 20, starts)
+    return run_em(writing, known or Adapter(writing.style, 100, method.scatter).blank.stats, method, 20, starts)
 
 
 def errors(scores, labels):
@@ -31,7 +31,7 @@ def errors(scores, labels):
 
 
 def verified(labels):
-    return Lesson(np.arange(len(labels)), labels, np.ones(len(labels), np.float32))
+    return SoftLabels(np.arange(len(labels)), labels, np.ones(len(labels), np.float32))
 
 
 @pytest.mark.parametrize("name", sorted(METHODS.keys() - {"small-sample"}))
@@ -85,9 +85,9 @@ def test_only_inter_class_style_moves_a_class_that_was_never_written():
     rng = np.random.default_rng(3)
     means, labels = WORLD.writer(rng, 1.5), rng.integers(CLASSES - 1, size=90)
     adapter = Adapter(WORLD.style, 1e9, False)
-    tally = adapter(adapter.blank, WORLD.write(means, labels, rng), verified(labels)).tally
+    stats = adapter(adapter.blank, WORLD.write(means, labels, rng), verified(labels)).stats
     true = WORLD.style.whitened(means.astype(np.float32), np.arange(CLASSES))[-1]
-    inter, intra = (METHODS[name].estimate(WORLD.style, tally).means[-1] for name in ("map", "map-intra"))
+    inter, intra = (METHODS[name].estimate(WORLD.style, stats).means[-1] for name in ("map", "map-intra"))
     assert not intra.any()
     assert np.linalg.norm(inter - true) < 0.7 * np.linalg.norm(true)
 
@@ -115,7 +115,7 @@ def test_a_strangers_profile_is_set_aside():
     rng, adapter = np.random.default_rng(5), Adapter(WORLD.style, 1e9, False)
     labels = rng.integers(CLASSES, size=200)
     offset = WORLD.writer(rng, 1.5) - WORLD.centres
-    known = adapter(adapter.blank, WORLD.write(WORLD.centres + offset, labels, rng), verified(labels)).tally
+    known = adapter(adapter.blank, WORLD.write(WORLD.centres + offset, labels, rng), verified(labels)).stats
     own, other = (WORLD.writing(WORLD.write(WORLD.centres + sign * offset, labels[:12], rng)) for sign in (1, -1))
     assert fit(own, METHODS["map"], known=known).known.counts.sum() == pytest.approx(200)
     assert fit(other, METHODS["map"], known=known).known.counts.sum() == 0
@@ -131,9 +131,9 @@ def test_a_profile_is_bounded_and_follows_a_changed_hand(scatter):
             profile = adapter(profile, WORLD.write(means, labels, rng), verified(labels))
             sizes.add(len(wire.dumps(profile)))
     assert len(sizes) == 1
-    assert profile.tally.counts.sum() < 100 / np.log(2) + 25
+    assert profile.stats.counts.sum() < 100 / np.log(2) + 25
     expected = WORLD.style.whitened(new.astype(np.float32), np.arange(CLASSES))
-    np.testing.assert_allclose(profile.tally.sums / profile.tally.counts[:, None], expected, atol=0.5)
+    np.testing.assert_allclose(profile.stats.sums / profile.stats.counts[:, None], expected, atol=0.5)
 
 
 @pytest.mark.parametrize("scatter", [False, True])
@@ -151,12 +151,12 @@ def test_a_correction_removes_the_guess_however_far_it_has_faded(scatter):
         adapter(adapter.blank, later, verified(later_labels)), features, guess, None, verified(labels)
     )
     for name in ("counts", "sums", "scatter")[: 2 + scatter]:
-        np.testing.assert_allclose(getattr(corrected.tally, name), getattr(expected.tally, name), atol=1e-3)
-    assert corrected.tally.counts.sum() == pytest.approx(65)
+        np.testing.assert_allclose(getattr(corrected.stats, name), getattr(expected.stats, name), atol=1e-3)
+    assert corrected.stats.counts.sum() == pytest.approx(65)
 
 
 def test_a_profile_without_second_moments_can_go_on_under_a_method_that_needs_them():
     (features, labels), plain = sample(9, 80), Adapter(WORLD.style, 1e9, False)
     resumed = Adapter(WORLD.style, 1e9, True).resume(plain(plain.blank, features, verified(labels)))
-    metric = METHODS["ml-covariances"].estimate(WORLD.style, resumed.tally).metric
+    metric = METHODS["ml-covariances"].estimate(WORLD.style, resumed.stats).metric
     np.testing.assert_allclose(metric, np.tile(np.eye(DIMS), (CLASSES, 1, 1)), atol=0.2)

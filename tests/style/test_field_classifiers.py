@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 from worlds import CLASSES, DIMS, joint_covariance, make_world
 
+from samehand.stages.adaptation.style import TEMPERATURE, reliance
 from samehand.stages.arrays import normalise
 from samehand.stages.field.classifier import MARGIN, FieldGlyphs
 from samehand.stages.field.classifiers import CLASSIFIERS
 from samehand.stages.field.quadratic import fewest_character_errors, fewest_field_errors
-from samehand.stages.style import TEMPERATURE, reliance
 
 WORLD = make_world()
 every_classifier = pytest.mark.parametrize("classify", CLASSIFIERS.values(), ids=CLASSIFIERS)
@@ -34,7 +34,7 @@ def gaussian_field(seed, length):
     volume = np.linalg.slogdet(WORLD.style.whiten)[1]
 
     def density(rows, labels):
-        covariance = joint_covariance(glyphs.belief, np.array(labels)) + np.eye(len(rows) * DIMS)
+        covariance = joint_covariance(glyphs.posterior, np.array(labels)) + np.eye(len(rows) * DIMS)
         return (
             multivariate_normal(cov=covariance).logpdf(glyphs.u[rows, labels].ravel()) + volume[labels].sum()
         ) / TEMPERATURE

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from samehand.stages.adaptation.alignment import align
 from samehand.stages.arrays import normalise
-from samehand.stages.field.alignment import align
-from samehand.stages.field.paths import best_path, edges_by_field, hypotheses
+from samehand.stages.field.paths import beam_search, edges_by_field, viterbi
 from samehand.stages.records import Lattice
 
 
@@ -36,8 +36,8 @@ def test_the_search_agrees_with_listing_every_path(seed, pieces):
     listed = list(every_path(edges, 0, pieces))
     total = math.log(sum(math.exp(score) for score, _ in listed))
 
-    path = best_path(edges)
-    best = hypotheses(edges, [[(math.log(0.7), "a"), (math.log(0.3), "b")]] * len(edges), path.total, 4)[0]
+    path = viterbi(edges)
+    best = beam_search(edges, [[(math.log(0.7), "a"), (math.log(0.3), "b")]] * len(edges), path.total, 4)[0]
 
     assert (path.rows, path.total) == (max(listed)[1], pytest.approx(total))
     assert best.score == pytest.approx(max(score + len(rows) * math.log(0.7) for score, rows in listed) - total)
@@ -49,8 +49,8 @@ SCORES = normalise(np.array([[9.0, 0, 0], [0, 0, 9], [0, 9, 0]]))
 
 
 def taught(odds, spelling):
-    lesson = align(lattice_of(SPLIT_OR_WHOLE, odds), SCORES, list("138"), list(spelling), np.zeros(3, bool))
-    return list(zip(lesson.rows.tolist(), lesson.classes.tolist(), lesson.weights.tolist(), strict=True))
+    soft_labels = align(lattice_of(SPLIT_OR_WHOLE, odds), SCORES, list("138"), list(spelling), np.zeros(3, bool))
+    return list(zip(soft_labels.rows.tolist(), soft_labels.classes.tolist(), soft_labels.weights.tolist(), strict=True))
 
 
 def test_a_verified_value_of_another_length_is_aligned_again():

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from worlds import CLASSES, DIMS, joint_covariance, make_world
 
+from samehand.stages.adaptation.style import TEMPERATURE, StylePosterior, heavy_tailed, stats_of
 from samehand.stages.singlet.quadratic import Quadratic
-from samehand.stages.style import TEMPERATURE, Belief, heavy_tailed, tally_of
 
 WORLD = make_world()
 
@@ -18,17 +18,17 @@ def test_the_posterior_is_that_of_plain_gaussian_conditioning(seed, count):
     split = CLASSES * DIMS
     gain = everything[:split, split:] @ np.linalg.inv(everything[split:, split:] + np.eye(count * DIMS))
 
-    belief = prior.given(tally_of(u, classes, np.ones(count), CLASSES))
+    posterior = prior.given(stats_of(u, classes, np.ones(count), CLASSES))
 
-    np.testing.assert_allclose(belief.means.ravel(), gain @ u.ravel(), atol=1e-3)
+    np.testing.assert_allclose(posterior.means.ravel(), gain @ u.ravel(), atol=1e-3)
     expected = everything[:split, :split] - gain @ everything[split:, :split]
-    np.testing.assert_allclose(joint_covariance(belief, np.arange(CLASSES)), expected, atol=1e-3)
+    np.testing.assert_allclose(joint_covariance(posterior, np.arange(CLASSES)), expected, atol=1e-3)
 
 
 def test_evidence_in_two_parts_gives_the_same_belief_as_in_one():
     rng = np.random.default_rng(1)
     first, second = (
-        tally_of(rng.normal(size=(7, DIMS)), rng.integers(CLASSES, size=7), rng.random(7), CLASSES) for _ in "ab"
+        stats_of(rng.normal(size=(7, DIMS)), rng.integers(CLASSES, size=7), rng.random(7), CLASSES) for _ in "ab"
     )
     stepwise, at_once = WORLD.style.prior.given(first).given(second), WORLD.style.prior.given(first.plus(second))
     np.testing.assert_allclose(stepwise.means, at_once.means, atol=1e-4)
@@ -37,11 +37,11 @@ def test_evidence_in_two_parts_gives_the_same_belief_as_in_one():
 
 def test_a_glyph_is_scored_as_if_left_out():
     rng = np.random.default_rng(2)
-    prior = Belief(WORLD.style.prior.means, WORLD.style.own, WORLD.style.shared[..., :0])
+    prior = StylePosterior(WORLD.style.prior.means, WORLD.style.own, WORLD.style.shared[..., :0])
     u, classes, weights = rng.normal(size=(6, DIMS)), np.array([0, 0, 0, 1, 1, 2]), rng.uniform(0.3, 1, 6)
-    scores, _ = prior.given(tally_of(u, classes, weights, CLASSES)).score(u, classes, weights)
+    scores, _ = prior.given(stats_of(u, classes, weights, CLASSES)).score(u, classes, weights)
     for row in range(6):
-        without = prior.given(tally_of(u, classes, weights * (np.arange(6) != row), CLASSES))
+        without = prior.given(stats_of(u, classes, weights * (np.arange(6) != row), CLASSES))
         assert scores[row] == pytest.approx(without.score(u, classes)[0][row], abs=1e-3)
 
 

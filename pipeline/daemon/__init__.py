@@ -1,1 +1,0 @@
-"""Runs the stages in worker processes: for `samehand serve`, and for `samehand read --jobs`."""

@@ -1,0 +1,1 @@
+"""What is learned after a page is stored: corrections, undo, rereads, audits, and carrying to a new model."""

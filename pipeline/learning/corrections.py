@@ -1,0 +1,111 @@
+"""Records verified values, and makes each replace the guess that its writer's profile learned."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from samehand.pipeline.errors import UsageError
+from samehand.pipeline.forms.typed import typed_value
+from samehand.pipeline.intake.truth import PageIndex, Truth
+from samehand.pipeline.learning.profiles import Profiles
+from samehand.pipeline.learning.rereading import reread
+from samehand.pipeline.results import writer_id
+from samehand.pipeline.store import fields, pages
+from samehand.pipeline.store.fields import StoredField
+from samehand.pipeline.store.ledger import Ledger
+from samehand.stages.field.acceptance import verified
+
+TOGETHER = 200  # rows in one transaction
+TURN, PAUSE = 1.0, 0.11  # seconds; SQLite lets a waiting process try again every 0.1
+
+
+@dataclass(frozen=True)
+class Verified:
+    """What came of verifying one field."""
+
+    outcome: str  # confirmed, corrected or unchanged
+    field: int
+    change: int | None = None  # its number on the record, which undo takes
+
+
+class Corrector:
+    """Works from the ledger alone, with the model, form and settings that each page was read with."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger, self.profiles = ledger, Profiles(ledger)
+
+    def apply(self, rows: list[Truth]) -> Counter[str]:
+        """Verifies every row, or none if one is wrong, and then rereads.
+
+        Counts the rows as confirmed, corrected and unchanged, and the other fields that were `settled`.
+        """
+        wanted, done, turn = self._resolve(rows), [], time.monotonic()
+        for start in range(0, len(wanted), TOGETHER):
+            with self.ledger.transaction():
+                done += [self._record(number, value, "correct") for number, value in wanted[start : start + TOGETHER]]
+            turn = _make_way(turn)
+        return Counter(one.outcome for one in done) + Counter(settled=self.reread_after(done))
+
+    def verify(self, number: int, typed: str, author: str) -> Verified:
+        """Sets one field to what a person typed."""
+        with self.ledger.transaction():
+            stored = StoredField(self.ledger, number)
+            return self._record(number, typed_value(typed, stored.field, stored.value), author)
+
+    def reread_after(self, done: list[Verified]) -> int:
+        """Rereads one batch of the writer's waiting fields for each change. Counts those that left review."""
+        by_writer: dict[str, list[Verified]] = {}
+        for one in done:
+            if one.change and (writer := StoredField(self.ledger, one.field)["writer"]):
+                by_writer.setdefault(writer, []).append(one)
+        total, turn = 0, time.monotonic()
+        for writer, own in by_writer.items():
+            for _ in own:
+                turn = _make_way(turn)
+                taken, settled = reread(self.profiles, writer, own[-1].change or 0, own[-1].field)
+                total += settled
+                if not taken:
+                    break
+        return total
+
+    def _resolve(self, rows: list[Truth]) -> list[tuple[int, str | bool]]:
+        """Each row's field and value. A row that is repeated counts once."""
+        index = PageIndex(pages.places(self.ledger))
+        wanted: dict[int, tuple[str | bool, str]] = {}
+        for row in rows:
+            page = index.find(row)
+            if page is None:
+                raise UsageError(f"{row.where}: no page that was read matches {row.source}, page {row.page or 1}")
+            number = fields.named(self.ledger, page, row.field)
+            if number is None:
+                raise UsageError(f"{row.where}: {row.source} has no field {row.field}")
+            stored = StoredField(self.ledger, number)
+            try:
+                value = typed_value(row.value, stored.field, stored.value, spreadsheet=True)
+            except UsageError as error:
+                raise UsageError(f"{row.where}: {error}") from error
+            first, where = wanted.setdefault(number, (value, row.where))
+            if first != value:
+                raise UsageError(f"{row.where}: {where} gives this field another value")
+        return [(number, value) for number, (value, _) in wanted.items()]
+
+    def _record(self, number: int, value: str | bool, author: str) -> Verified:
+        stored = StoredField(self.ledger, number)
+        same = stored.value == value
+        if same and stored["status"] == "verified":
+            return Verified("unchanged", number)
+        columns = fields.columns_of(verified(stored.result, value))
+        with self.profiles.updater(stored) as updater:
+            change = stored.change(author, columns, updater.held(stored))
+            updater.replace_labels(stored, self.profiles.verified_labels(stored, value))
+        if stored.names_writer:
+            self.profiles.reassign(stored["page"], writer_id(str(value)) or None)
+        return Verified("confirmed" if same else "corrected", number, change)
+
+
+def _make_way(since: float) -> float:
+    """Pauses once a turn is up, so that a long file shuts out neither daemon nor reviewer. Returns the turn's start."""
+    if time.monotonic() < since + TURN:
+        return since
+    time.sleep(PAUSE)
+    return time.monotonic()

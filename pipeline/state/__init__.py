@@ -1,1 +1,0 @@
-"""What is kept between pages: in memory, or in a state folder."""

@@ -1,0 +1,59 @@
+"""Queries on the table `pages`. A page is known by its number in the ledger."""
+
+import time
+from collections.abc import Iterable
+
+from samehand.pipeline.results import PageResult
+from samehand.pipeline.store.erasure import erase_pages
+from samehand.pipeline.store.ledger import PAGE_COLUMNS, Ledger, Row
+
+AT_PLACE = "id = ? AND source = ? AND page = ?"
+
+
+def insert(ledger: Ledger, result: PageResult, **more: object) -> int:
+    """Adds the page, without its fields. `more` are further columns."""
+    columns = {name: getattr(result, name) for name in PAGE_COLUMNS}
+    return ledger.insert("pages", received=time.time(), **columns, **more)
+
+
+def row(ledger: Ledger, number: int) -> Row | None:
+    """All the page's columns."""
+    return ledger.db.execute("SELECT * FROM pages WHERE number = ?", (number,)).fetchone()
+
+
+def original(ledger: Ledger, page_id: str) -> int | None:
+    """The page with this id that was read, and that any other is a duplicate of."""
+    return ledger.one("SELECT number FROM pages WHERE id = ? AND status = 'ok'", page_id)
+
+
+def has_place(ledger: Ledger, result: PageResult) -> bool:
+    """Whether the same page of the same path has a result."""
+    return bool(ledger.one(f"SELECT 1 FROM pages WHERE {AT_PLACE}", result.id, result.source, result.page))
+
+
+def erase_place(ledger: Ledger, result: PageResult) -> None:
+    """Erases any such result."""
+    erase_pages(ledger, AT_PLACE, result.id, result.source, result.page)
+
+
+def places(ledger: Ledger) -> Iterable[tuple[str, str, int, int]]:
+    """For each page that matched a form: its id, source and page, and the number under which its fields are."""
+    return ledger.db.execute("SELECT id, source, page, coalesce(original, number) FROM pages WHERE model IS NOT NULL")
+
+
+def of_copy(ledger: Ledger, number: int, not_by: str | None) -> list[int]:
+    """The page and the others of its filled-in form, except any that are by this writer."""
+    query = """SELECT number FROM pages WHERE original IS NULL AND writer IS NOT ?2
+        AND (number = ?1 OR copy = (SELECT copy FROM pages WHERE number = ?1))"""
+    return ledger.column(query, number, not_by)
+
+
+def set_writer(ledger: Ledger, number: int, writer: str | None) -> None:
+    """Gives the page and its duplicates to the writer."""
+    query = "UPDATE pages SET writer = ?2, revision = revision + 1 WHERE number = ?1 OR original = ?1"
+    ledger.db.execute(query, (number, writer))
+
+
+def latest(ledger: Ledger) -> int:
+    """The highest number, or 0."""
+    return ledger.one("SELECT max(number) FROM pages") or 0

@@ -1,0 +1,113 @@
+"""From a grey page to each field's region, and from those to a lattice of character candidates."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from samehand.stages.arrays import Array, concatenate, take
+from samehand.stages.features.line_network import LineNetwork
+from samehand.stages.field.types import TYPES
+from samehand.stages.form import Field, Form
+from samehand.stages.records import Candidates, Region, Segmented
+from samehand.stages.registration.homography import Sheet
+from samehand.stages.registration.matching import Matcher, is_blank
+from samehand.stages.registration.template import RegisteredPage
+from samehand.stages.segmentation.cover import lone_cover
+from samehand.stages.segmentation.cuts import Cutter
+from samehand.stages.segmentation.dropout import Dropout
+from samehand.stages.segmentation.lone_field import lone_region
+from samehand.stages.segmentation.regions import field_regions
+from samehand.stages.segmentation.strip import Strip, has_word_gap, region_strip
+
+BATCH_COLUMNS = 1200  # strips go through the proposer together until they are this wide
+LONGEST = 600  # strip heights: about a thousand characters
+NAMED = 5  # forms listed in a message
+
+
+class UnreadablePageError(Exception):
+    """The page has no fields to read. `status` is `blank`, `unmatched` or `error`."""
+
+    def __init__(self, status: str, message: str | None = None) -> None:
+        super().__init__(status, message)
+        self.status, self.message = status, message
+
+
+class Segmenter:
+    """Matches a page to one of the forms, and proposes the characters in its fields."""
+
+    def __init__(self, forms: list[Form], proposer: LineNetwork | Cutter) -> None:
+        self.forms, self.proposer = forms, proposer
+        self._matcher = cache(self._make_matcher)
+        self._dropout = cache(Dropout)
+
+    def find_fields(self, grey: Array, name: str | None = None) -> tuple[int, list[Region]]:
+        """The index of the page's form, which may be limited by `name`, and the regions of its fields.
+
+        Raises UnreadablePageError for a blank or foreign page.
+        """
+        if self.forms[0].blank is None and name is None:
+            return 0, [_lone(grey, self.forms[0].fields[0])]
+        index, page = self._match(grey, name)
+        return index, field_regions(page, self._dropout(page.template)(page.dark)) if self.forms[index].fields else []
+
+    def find_characters(self, form: int, regions: list[Region]) -> Segmented:
+        """The lattice of the written fields of the form with this index."""
+        fields = self.forms[form].fields
+        kinds = [TYPES[field.type] for field in fields]
+        strips = [
+            region_strip(r, self.proposer.height) if k.written else None for r, k in zip(regions, kinds, strict=True)
+        ]
+        regions = list(map(_with_gap_noted, regions, fields, strips))
+        return Segmented(form, regions, self.propose(strips, [kind.numeric for kind in kinds]))
+
+    def propose(self, strips: list[Strip | None], numeric: list[bool]) -> Candidates:
+        """One lattice for all the strips. None stands for a field with nothing in it."""
+        height = self.proposer.height
+        written = {number: strip.ink for number, strip in enumerate(strips) if strip is not None}
+        if not written:
+            return take(self.proposer.propose([np.zeros((height, height), np.uint8)], [True]), slice(0))
+        numbers, widths = np.array([(number, strip.shape[1]) for number, strip in written.items()]).T
+        if widths.max() > LONGEST * height:
+            raise UnreadablePageError("error", f"a field is over the limit of {LONGEST} times as wide as it is tall")
+        parts = []
+        for batch in np.split(numbers, np.flatnonzero(np.diff(widths.cumsum() // BATCH_COLUMNS)) + 1):
+            part = self.proposer.propose([written[n] for n in batch], [numeric[n] for n in batch])
+            parts.append(replace(part, lattice=replace(part.lattice, field=batch[part.lattice.field])))
+        return concatenate(parts)
+
+    def _make_matcher(self, name: str | None) -> tuple[list[int], Matcher]:
+        indices = [index for index, form in enumerate(self.forms) if name in (None, form.name)]
+        if not indices:
+            raise UnreadablePageError("unmatched", f"there is no form named {name}")
+        return indices, Matcher([self.forms[index] for index in indices])
+
+    def _match(self, grey: Array, name: str | None) -> tuple[int, RegisteredPage]:
+        scan, (indices, matcher) = Sheet(grey), self._matcher(name)
+        if is_blank(scan):
+            raise UnreadablePageError("blank")
+        if found := matcher.match(scan):
+            return indices[found[0]], found[1]
+        names = list(dict.fromkeys(str(form.name) for form in matcher.forms))
+        listed = ", ".join(names[:NAMED]) + (", ..." if names[NAMED:] else "")
+        raise UnreadablePageError("unmatched", f"the page's print fits none of the forms: {listed}")
+
+
+def proposer_for(network: bytes | None) -> LineNetwork | Cutter:
+    """What proposes the characters under a model that has this ONNX network, or none."""
+    return LineNetwork(network) if network else Cutter()
+
+
+def _with_gap_noted(region: Region, field: Field, strip: Strip | None) -> Region:
+    free = not (field.cells or field.pattern or field.lexicon)
+    if strip and TYPES[field.type].words and free and has_word_gap(strip):
+        return replace(region, flaw=region.flaw or "a wide gap may be a space, which is not in the value")
+    return region
+
+
+def _lone(grey: Array, field: Field) -> Region:
+    """The whole image as a field of any type."""
+    region = lone_region(grey)
+    if TYPES[field.type].written:
+        return region
+    return replace(region, crop=grey, inside=region.box, cover=(lone_cover(region.crop),), inked=bool(region.ink.any()))
