@@ -73,16 +73,21 @@ def tidy(text, kind):
     return re.sub("[^A-Z]", "", text.upper().translate(AS_LETTERS))
 
 
-def pp_ocr():
+def pp_ocr_texts():
     from rapidocr import RapidOCR
 
     engine = RapidOCR(params=RAPID)
 
-    def read(crops, kind):
+    def read(crops):
         found = (engine(cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR), use_det=False, use_cls=False).txts for crop in crops)
-        return [tidy("".join(texts or ()), kind) for texts in found]
+        return ["".join(texts or ()) for texts in found]
 
     return read
+
+
+def pp_ocr():
+    read = pp_ocr_texts()
+    return lambda crops, kind: [tidy(text, kind) for text in read(crops)]
 
 
 def tesseract(crops, kind):

@@ -15,4 +15,6 @@ ACCENTED = "àáâãäåāăąæçćčďđðèéêëēėęěğģìíîïīįķł
 FRACTIONS = {"½": "1/2", "¼": "1/4", "¾": "3/4"}
 RING = "◯"  # stands before writing that is circled
 PUNCTUATION = ".,-/+'\":;!?()[]=<>_#*%@&€£$°"
-WORDS = " " + DIGITS + UPPER + LOWER + ACCENTED + ACCENTED.upper() + "ßıİ" + PUNCTUATION + "".join(FRACTIONS) + RING + BLOT
+WORDS = (
+    " " + DIGITS + UPPER + LOWER + ACCENTED + ACCENTED.upper() + "ßıİ" + PUNCTUATION + "".join(FRACTIONS) + RING + BLOT
+)

@@ -6,7 +6,9 @@ import numpy as np
 
 from samehand.stages.adaptation.style import Style
 from samehand.stages.arrays import Array
+from samehand.stages.field.ngram import NGrams
 from samehand.stages.field.types import TYPES
+from samehand.stages.field.types.base import FieldType
 
 
 @dataclass(frozen=True)
@@ -41,22 +43,39 @@ class TieBreaker:
 class Calibration:
     """Turns a reading's signals into the probability that it is right."""
 
-    weights: Array  # (2, signals + 1): for other fields and for numeric ones; the last column is the intercept
+    weights: Array  # (kinds of field, signals + 1); the last column is the intercept
     leeway: float  # a field is accepted if its risk is at most this many times the error rate allowed
     network: Perceptron | None = None  # adds to the log odds
     numeric_leeway: float | None = None  # for numeric fields, if it differs
     ceiling: float = 1.0  # the most confidence that the number of labelled fields could vouch for
+    word_leeway: float | None = None  # for fields of words, if it differs
 
-    def confidence(self, signals: Array, numeric: Array) -> Array:
-        """(n, signals) and (n,) bool give (n,) probabilities."""
-        weights, signals = self.weights[numeric.astype(int)], signals[:, : self.weights.shape[1] - 1]
+    def confidence(self, signals: Array, group: Array) -> Array:
+        """(n, signals) and each one's (n,) row of the weights give (n,) probabilities."""
+        weights, signals = self.weights[group.astype(int)], signals[:, : self.weights.shape[1] - 1]
         odds = (weights[:, :-1] * signals).sum(axis=1) + weights[:, -1] + (self.network(signals) if self.network else 0)
         return np.asarray(self.ceiling / (1 + np.exp(-odds)))
 
-    def threshold(self, max_error: float, numeric: bool = False) -> float:
+    def threshold(self, max_error: float, kind: FieldType) -> float:
         """The least confidence accepted. Most accepted fields are far surer, which pays for the leeway."""
-        leeway = (self.numeric_leeway if numeric else None) or self.leeway
+        leeway = (self.numeric_leeway if kind.numeric else self.word_leeway if kind.words else None) or self.leeway
         return 1 - min(leeway * max_error, max(max_error, 0.25))
+
+
+@dataclass(frozen=True)
+class WordModel:
+    """A recogniser of whole lines."""
+
+    alphabet: str  # class 0 is the CTC blank, and class i + 1 is character i
+    finder: bytes  # ONNX
+    network: bytes  # ONNX
+    step: float  # frames are rounded to this
+    head: Array  # (features + 1, classes) the output layer; the last row is its bias
+    centre: Array  # (features,) the mean frame
+    whitening: Array  # (features, d)
+    language: NGrams
+    calibration: Calibration
+    weights: dict[str, Array]  # the network's, before they were rounded to 8 bits, so that training can go on
 
 
 @dataclass(frozen=True)
@@ -74,6 +93,7 @@ class Model:
     tie_breakers: tuple[TieBreaker, ...] = ()
     head: Array | None = None  # (embedding + 1, classes) the line network's own classifier; the last row is its bias
     deslant: bool = False  # whether the model was trained on deslanted chain codes
+    words: WordModel | None = None  # without it, words are read character by character
 
     def log_prior(self, type_name: str) -> Array:
         """(classes,) log probability of each class in a field of this type."""

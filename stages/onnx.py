@@ -1,7 +1,5 @@
 """Runs a trained network with ONNX Runtime."""
 
-import os
-
 from samehand.stages.arrays import Array
 
 
@@ -9,8 +7,7 @@ class OnnxNetwork:
     """A network whose one input is called `ink`."""
 
     def __init__(self, onnx: bytes) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, when the library is imported
-        import onnxruntime
+        import onnxruntime  # a model without a network does not pay for this import
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # pages run in parallel instead, with the same results

@@ -25,6 +25,32 @@ class Region:
     flaw: str | None = None  # why a person must look, whatever is read
     reading: "Reading | None" = None  # of a field that holds no characters
 
+    @property
+    def lone(self) -> bool:
+        """Whether the field is a whole image, where no blank says what was printed."""
+        return self.inside[2:] == self.crop.shape[::-1]
+
+
+@dataclass(frozen=True)
+class FieldLines:
+    """One field's lines of writing, cut out for the word network."""
+
+    images: list[Array]  # each (height, columns) uint8, ink high, from the top line down
+    sureness: float  # that the least certain of them is a line of this field
+    inked: bool  # whether the field holds more than dust, whether or not any line was found
+    cells: str  # as in its region, if its type has spaces
+
+
+@dataclass(frozen=True)
+class WordFrames:
+    """The word network's description of one field."""
+
+    frames: Array  # (t, features) uint8
+    breaks: Array  # the frames at which the second and later lines start
+    sureness: float  # these three are its FieldLines'
+    inked: bool
+    cells: str
+
 
 @dataclass(frozen=True)
 class Lattice:
@@ -59,6 +85,15 @@ class Segmented:
     form: int  # index of the matching form
     regions: list[Region]
     candidates: Candidates
+    lines: Sequence[FieldLines | None] = ()  # for each field that the word recogniser is to read
+
+
+@dataclass(frozen=True)
+class Described:
+    """The result of the features stage."""
+
+    features: Array  # (n, d)
+    words: Sequence[WordFrames | None]  # for each field
 
 
 @dataclass(frozen=True)
@@ -80,16 +115,29 @@ class PageFeatures:
     regions: list[Region]
     glyphs: Array  # (n, GLYPH, GLYPH) uint8
     evidence: Evidence
+    words: Sequence[WordFrames | None]  # for each field
+
+
+@dataclass(frozen=True)
+class OutputStep:
+    """What one field of words adds to its writer's correction of the output layer: `coefficients.T @ frames`."""
+
+    frames: Array  # (m, d) float16, whitened
+    classes: Array  # (k,)
+    coefficients: Array  # (m, k)
+    characters: float
+    field: int = 0  # its index on the page
 
 
 @dataclass(frozen=True)
 class SoftLabels:
-    """Weighted class labels. Each row says that a candidate is, in part, of a class."""
+    """What a profile learns from. Each row says that a candidate is, in part, of a class."""
 
     rows: Array  # (m,) index of the candidate
     classes: Array  # (m,)
     weights: Array  # (m,) 1 for a verified label
     verified: bool = False
+    steps: tuple[OutputStep, ...] = ()  # from the fields of words
 
     def part(self, which: Array | slice) -> "SoftLabels":
         """Some of the rows."""

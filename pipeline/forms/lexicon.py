@@ -1,8 +1,6 @@
 """Reads the list of values that a field may have."""
 
 import csv
-import re
-import unicodedata
 from pathlib import Path
 
 from samehand.pipeline.errors import UsageError
@@ -23,8 +21,7 @@ def load_lexicon(source: str | list[str], folder: Path, field: Field) -> frozens
             if not values and isinstance(source, str):  # a heading
                 continue
             raise
-        # Letter fields read neither accents, spaces nor punctuation.
-        values.add(re.sub(r"[\W_]", "", unicodedata.normalize("NFD", value)) if TYPES[field.type].words else value)
+        values.add(value)
     if not values - {""}:
         raise UsageError(f"the list, or its first column, holds no value of type {field.type}")
     return frozenset(values - {""})

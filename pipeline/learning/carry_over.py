@@ -4,7 +4,6 @@ A profile means nothing under another model, but a field's ink does: it is descr
 are carried to any model, and accepted ones to another version of the model that accepted them.
 """
 
-import json
 from dataclasses import replace
 
 import numpy as np
@@ -17,13 +16,11 @@ from samehand.pipeline.store import changes
 from samehand.pipeline.store.carried import Carried
 from samehand.pipeline.store.fields import StoredField, ink_of
 from samehand.pipeline.store.ledger import Ledger
-from samehand.pipeline.store.pictures import from_png
-from samehand.stages.adaptation.alignment import verified_labels
 from samehand.stages.adaptation.profiles import Profile
 from samehand.stages.arrays import Array
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Form
-from samehand.stages.records import NO_LABELS, PageFeatures, Region, SoftLabels
+from samehand.stages.records import NO_LABELS, PageFeatures, SoftLabels
 
 LATEST = 300  # fields; older ones would have faded from the profile anyway
 
@@ -59,23 +56,24 @@ class CarryOver:
         for number, _ in sorted(held - wanted):
             profile = self.adapt.correct(profile, *carried.pop(number), NO_LABELS)
         for number, value in sorted(wanted - held):
-            features, labels = self._labelled(StoredField(self.ledger, number))
+            features, labels = self._labelled(StoredField(self.ledger, number), profile)
             carried.add(number, value, features, labels, profile.age)
             profile = self.adapt.correct(profile, features, NO_LABELS, None, labels)
         self.ledger.save_profile(carried.writer, carried.model, profile)
 
-    def _labelled(self, stored: StoredField) -> tuple[Array, SoftLabels]:
+    def _labelled(self, stored: StoredField, profile: Profile) -> tuple[Array, SoftLabels]:
         """The features of the field's characters under this model, and their labels. None, if they do not align."""
         page = self._observed(stored) if TYPES[stored.field.type].written else None
         if page is None:
             return self.engine.model.style.centre[:0], NO_LABELS
-        labels = verified_labels(self.engine.recogniser.singlet, page.evidence, stored.field, stored.value)
-        renumbered = replace(labels, rows=np.arange(len(labels.rows)), verified=stored["status"] == "verified")
+        verified = stored["status"] == "verified"
+        words = page.words[0] if verified else None
+        labels = self.engine.recogniser.verified_labels(page.evidence, words, stored.field, stored.value, profile)
+        renumbered = replace(labels, rows=np.arange(len(labels.rows)), verified=verified)
         return page.evidence.features[labels.rows], renumbered
 
     def _observed(self, stored: StoredField) -> PageFeatures | None:
         """The field's stored ink, after the stateless stages."""
-        kept = ink_of(self.ledger, stored.number)
-        ink, box = from_png(kept.ink), tuple(json.loads(kept.inside))
-        job = PageJob(PageResult(stored["id"], "", 1, "ok"), "segmentation", regions=[Region(box, ink, ink, box)])
+        region = ink_of(self.ledger, stored.number).region()
+        job = PageJob(PageResult(stored["id"], "", 1, "ok"), "segmentation", regions=[region])
         return advance(self.engine.for_forms([Form(None, [stored.field])]), job).observation

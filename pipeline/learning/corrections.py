@@ -53,19 +53,16 @@ class Corrector:
             return self._record(number, typed_value(typed, stored.field, stored.value), author)
 
     def reread_after(self, done: list[Verified]) -> int:
-        """Rereads one batch of the writer's waiting fields for each change. Counts those that left review."""
-        by_writer: dict[str, list[Verified]] = {}
-        for one in done:
-            if one.change and (writer := StoredField(self.ledger, one.field)["writer"]):
-                by_writer.setdefault(writer, []).append(one)
-        total, turn = 0, time.monotonic()
-        for writer, own in by_writer.items():
-            for _ in own:
+        """For each change, rereads a batch of the waiting fields that it may help. Counts those that left review."""
+        changed = [(one.change, StoredField(self.ledger, one.field)) for one in done if one.change]
+        cause, total, turn = max((change for change, _ in changed), default=0), 0, time.monotonic()
+        spent: set[tuple[str | None, ...]] = set()
+        for _, stored in changed:
+            if (scope := (stored["writer"], stored.form.name, stored["name"])) not in spent:
                 turn = _make_way(turn)
-                taken, settled = reread(self.profiles, writer, own[-1].change or 0, own[-1].field)
+                taken, settled = reread(self.profiles, stored, cause)
                 total += settled
-                if not taken:
-                    break
+                spent |= set() if taken else {scope}
         return total
 
     def _resolve(self, rows: list[Truth]) -> list[tuple[int, str | bool]]:
@@ -97,7 +94,9 @@ class Corrector:
         columns = fields.columns_of(verified(stored.result, value))
         with self.profiles.updater(stored) as updater:
             change = stored.change(author, columns, updater.held(stored))
-            updater.replace_labels(stored, self.profiles.verified_labels(stored, value))
+            recogniser, profile = self.profiles.engine(stored).recogniser, updater.without([stored])
+            labels = recogniser.verified_labels(stored.evidence, stored.words, stored.field, value, profile)
+            updater.replace_labels(stored, labels)
         if stored.names_writer:
             self.profiles.reassign(stored["page"], writer_id(str(value)) or None)
         return Verified("confirmed" if same else "corrected", number, change)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from samehand.pipeline.learning.audits import AuditFloors
 from samehand.pipeline.run.engine import Engine
@@ -10,6 +9,7 @@ from samehand.pipeline.run.settings import Settings
 from samehand.pipeline.store import fields, pages
 from samehand.pipeline.store.fields import StoredField
 from samehand.pipeline.store.ledger import Ledger
+from samehand.pipeline.store.values import VerifiedValues
 from samehand.stages.adaptation.alignment import verified_labels
 from samehand.stages.adaptation.profiles import Adapter, Profile
 from samehand.stages.records import NO_LABELS, SoftLabels
@@ -30,10 +30,7 @@ class ProfileUpdater:
 
     def held(self, stored: StoredField) -> SoftLabels:
         """What is left of the field's labels, now that they have faded."""
-        if self.profile is None:
-            return stored.soft_labels
-        left = self.profile.left_of(stored["taught_at"])
-        return replace(stored.soft_labels, weights=stored.soft_labels.weights * left)
+        return self.profile.faded(stored.soft_labels, stored["taught_at"]) if self.profile else stored.soft_labels
 
     def replace_labels(self, stored: StoredField, labels: SoftLabels) -> None:
         """Puts these labels in the place of the field's earlier ones."""
@@ -55,7 +52,7 @@ class Profiles:
     """Works from the ledger alone, with the model and settings that each page was read with."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self.ledger, self.floors = ledger, AuditFloors(ledger)
+        self.ledger, self.floors, self.values = ledger, AuditFloors(ledger), VerifiedValues(ledger)
         self._engines: dict[tuple[str, str], Engine] = {}
 
     def engine(self, stored: StoredField) -> Engine:

@@ -13,7 +13,8 @@ from samehand.pipeline.results import PageResult
 from samehand.pipeline.store.inks import Ink
 from samehand.stages.adaptation.profiles import Profile
 from samehand.stages.arrays import Array
-from samehand.stages.records import PageFeatures, Region, Segmented, SoftLabels
+from samehand.stages.field.word_pages import Values
+from samehand.stages.records import Described, PageFeatures, Region, Segmented, SoftLabels
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class PageJob:
     grey: Array | None = None
     regions: list[Region] | None = None  # given in place of `grey` if the fields of form 0 are already cut out
     segmented: Segmented | None = None
-    features: Array | None = None
+    features: Described | None = None
     observation: PageFeatures | None = None  # without this, the result is final after the stateless stages
     inks: list[Ink] | None = None  # the observation's pictures, as a ledger keeps them
     soft_labels: SoftLabels | None = None  # set once the page has been read
@@ -50,6 +51,7 @@ class BatchJob:
     profiles: dict[str, Profile | None] = field(default_factory=dict)  # by writer
     floors: Sequence[tuple[float, float]] = ()  # for each max_error, the least confidence that audits allow
     together: bool = False  # the pages are by one writer, and inform each other
+    values: Values = ()
     stage: str | None = "field"
 
 

@@ -31,7 +31,7 @@ class Batch(Task):
         fresh = recorder.fresh(self.pages)
         new = [replace(page, inks=None) for page, is_fresh in zip(self.pages, fresh, strict=True) if is_fresh]
         profiles = {writer: recorder.profile(writer) for writer in {page.result.writer for page in new} if writer}
-        self.job = BatchJob(new, profiles, recorder.floors(), self.together)
+        self.job = BatchJob(new, profiles, recorder.floors(), self.together, recorder.values(new))
         self.fresh, self.read = fresh, None if new else []
 
     def is_stale(self, recorder: Recorder) -> bool:
@@ -39,6 +39,7 @@ class Batch(Task):
         return (
             recorder.fresh(self.pages) != self.fresh
             or recorder.floors() != self.job.floors
+            or recorder.values(self.job.pages) != self.job.values
             or any(_stamp(recorder.profile(writer)) != _stamp(old) for writer, old in self.job.profiles.items())
         )
 

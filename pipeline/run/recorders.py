@@ -14,9 +14,11 @@ from samehand.pipeline.run.jobs import PageJob
 from samehand.pipeline.store import fields, pages
 from samehand.pipeline.store.inks import inks_of
 from samehand.pipeline.store.ledger import Ledger, form_key
+from samehand.pipeline.store.values import VerifiedValues
 from samehand.stages.adaptation.likeness import likeness
 from samehand.stages.adaptation.profiles import Profile
-from samehand.stages.recogniser import field_rows, labels_part
+from samehand.stages.field.word_pages import Values
+from samehand.stages.recogniser import field_labels
 
 
 class Recorder(Protocol):
@@ -30,6 +32,9 @@ class Recorder(Protocol):
 
     def floors(self) -> Sequence[tuple[float, float]]:
         """For each max_error that audits show is not being met, the least confidence that they allow."""
+
+    def values(self, jobs: list[PageJob]) -> Values:
+        """What has been verified in the fields of these pages' forms."""
 
     def fresh(self, jobs: list[PageJob]) -> list[bool]:
         """For each page, whether it is to be read: it has been observed, and is no duplicate."""
@@ -54,6 +59,9 @@ class MemoryRecorder:
         return self.profiles.get(writer)
 
     def floors(self) -> Sequence[tuple[float, float]]:
+        return ()
+
+    def values(self, jobs: list[PageJob]) -> Values:
         return ()
 
     def fresh(self, jobs: list[PageJob]) -> list[bool]:
@@ -83,6 +91,7 @@ class LedgerRecorder:
             }
         )
         self.audits, self.carry_over = AuditFloors(ledger), CarryOver(ledger, engine)
+        self.forms, self.verified = engine.forms, VerifiedValues(ledger)
         self.form_keys = [form_key(form) for form in engine.forms]
         ledger.keep_assets(engine.model, engine.forms)
 
@@ -94,6 +103,10 @@ class LedgerRecorder:
 
     def floors(self) -> Sequence[tuple[float, float]]:
         return self.audits.under(self.model.version)
+
+    def values(self, jobs: list[PageJob]) -> Values:
+        forms = sorted({job.observation.form for job in jobs if job.observation})
+        return [(index, self.verified.of(self.forms[index])) for index in forms]
 
     def fresh(self, jobs: list[PageJob]) -> list[bool]:
         firsts = {job.result.id: job for job in reversed(jobs)}
@@ -137,4 +150,4 @@ class LedgerRecorder:
         inks = job.inks or inks_of(job.observation)
         for index, ((name, result), ink) in enumerate(zip(job.result.fields.items(), inks, strict=True)):
             field = fields.insert(self.ledger, page, name, result, odds.get(index))
-            fields.insert_ink(self.ledger, field, ink, labels_part(labels, *field_rows(evidence, index)), age)
+            fields.insert_ink(self.ledger, field, ink, field_labels(job.observation, labels, index), age)

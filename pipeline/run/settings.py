@@ -102,7 +102,7 @@ class Settings(Limits):
         adaptation, classifier = (
             name if self.adapt and name != "none" else None for name in (self.adaptation, self.field_classifier)
         )
-        return Strategy(adaptation, classifier, self.starts or (len(STARTS) + 1 if self.two_pass else 1))
+        return Strategy(adaptation, classifier, self.starts or (len(STARTS) + 1 if self.two_pass else 1), self.two_pass)
 
 
 def make_settings(config: str | os.PathLike[str] | None = None, **flags: Any) -> Settings:

@@ -9,6 +9,7 @@ from samehand.pipeline.results import PageResult, writer_id
 from samehand.pipeline.run.jobs import BatchJob, PageJob, scan_job
 from samehand.stages.adaptation.profiles import Profile
 from samehand.stages.field.acceptance import Policy
+from samehand.stages.field.word_pages import Values
 from samehand.stages.records import FieldResult, PageFeatures, Reading
 from samehand.stages.segmentation.segmenter import UnreadablePageError
 
@@ -28,14 +29,14 @@ def decode(engine: "Engine", job: PageJob) -> PageJob:
 
 
 def segment(engine: "Engine", job: PageJob) -> PageJob:
-    """Registers the page to its form, and finds the fields and their character candidates."""
+    """Registers the page to its form, and finds the fields, their character candidates and their lines."""
     segmenter = engine.recogniser.segmenter
     form, regions = (0, job.regions or []) if job.grey is None else segmenter.find_fields(job.grey, job.form)
-    return replace(job, grey=None, regions=None, segmented=segmenter.find_characters(form, regions))
+    return replace(job, grey=None, regions=None, segmented=engine.recogniser.segment(form, regions))
 
 
 def describe(engine: "Engine", job: PageJob) -> PageJob:
-    """Gives each candidate its feature vector."""
+    """Gives each candidate its feature vector, and each line its frames."""
     assert job.segmented is not None
     return replace(job, features=engine.recogniser.describe(job.segmented))
 
@@ -56,7 +57,7 @@ def read_fields(engine: "Engine", batch: BatchJob) -> BatchJob:
     profiles, policy, done = dict(batch.profiles), engine.policy(batch.floors), list[PageJob]()
     for jobs in [batch.pages] if batch.together else [[job] for job in batch.pages]:
         writer = jobs[0].result.writer
-        done += _read_or_fail(engine, jobs, profiles.get(writer) if writer else None, policy)
+        done += _read_or_fail(engine, jobs, profiles.get(writer) if writer else None, policy, batch.values)
         if writer and done[-1].profile:
             profiles[writer] = done[-1].profile
     return BatchJob(done)
@@ -113,27 +114,31 @@ def _named_writer(engine: "Engine", page: PageFeatures) -> str | None:
     return None
 
 
-def _read_or_fail(engine: "Engine", jobs: list[PageJob], profile: Profile | None, policy: Policy) -> list[PageJob]:
+def _read_or_fail(
+    engine: "Engine", jobs: list[PageJob], profile: Profile | None, policy: Policy, values: Values
+) -> list[PageJob]:
     """A page at which the stage fails becomes an error, and spoils no other."""
     try:
-        return _read(engine, jobs, profile, policy)
+        return _read(engine, jobs, profile, policy, values)
     except Exception as error:
         if len(jobs) == 1:
             return [_failed(jobs[0], error)]
     done: list[PageJob] = []
     for job in jobs:
-        done += _read_or_fail(engine, [job], profile, policy)
+        done += _read_or_fail(engine, [job], profile, policy, values)
         profile = done[-1].profile or profile
     return done
 
 
-def _read(engine: "Engine", jobs: list[PageJob], profile: Profile | None, policy: Policy) -> list[PageJob]:
+def _read(
+    engine: "Engine", jobs: list[PageJob], profile: Profile | None, policy: Policy, values: Values
+) -> list[PageJob]:
     """Pages by one writer, whose profile is None if they are new."""
     recogniser, pages = engine.recogniser, [job.observation for job in jobs if job.observation]
     profile = recogniser.adapt.resume(profile)
     learns = jobs[0].result.writer is not None and recogniser.read_fields.method is not None
     version, done = profile.version if learns else None, []
-    for job, page, decision in zip(jobs, pages, recogniser.decide(pages, profile), strict=True):
+    for job, page, decision in zip(jobs, pages, recogniser.decide(pages, profile, values), strict=True):
         fields = _results(engine, job.result, page, decision.readings, policy)
         if learns:
             profile = recogniser.adapt(profile, page.evidence.features, decision.soft_labels)

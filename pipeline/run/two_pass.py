@@ -6,6 +6,7 @@ from samehand.pipeline.results import PageResult
 from samehand.pipeline.run.jobs import PageJob
 from samehand.pipeline.run.order import Batch, Order
 from samehand.pipeline.run.recorders import Recorder
+from samehand.stages.records import PageFeatures
 
 TOGETHER = 4000  # candidates that are read at once; a writer with more is read in several parts
 
@@ -47,5 +48,10 @@ def _by_writer(pages: list[PageJob]) -> list[list[int]]:
             groups[key].append([])
             sizes[key] = 0
         groups[key][-1].append(position)
-        sizes[key] = sizes.get(key, 0) + (len(page.observation.evidence.features) if page.observation else 0)
+        sizes[key] = sizes.get(key, 0) + (_size(page.observation) if page.observation else 0)
     return [part for parts in groups.values() for part in parts]
+
+
+def _size(page: PageFeatures) -> int:
+    """Its candidates, or about as many as its words have characters."""
+    return max(len(page.evidence.features), sum(len(words.frames) for words in page.words if words) // 3)

@@ -2,6 +2,7 @@
 
 import json
 import time
+import zlib
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -12,10 +13,10 @@ from samehand.pipeline.store.inks import Ink
 from samehand.pipeline.store.ledger import Ledger, Row, field_result
 from samehand.stages.field.acceptance import HELD_BACK
 from samehand.stages.form import Field, Form
-from samehand.stages.records import Evidence, FieldResult, SoftLabels
+from samehand.stages.records import Evidence, FieldResult, SoftLabels, WordFrames
 
 QUERY = """
-    SELECT fields.*, id, writer, model, form_key, options, lesson, taught_at, evidence
+    SELECT fields.*, id, writer, model, form_key, options, lesson, taught_at, evidence, words
     FROM fields JOIN pages ON pages.number = fields.page JOIN inks ON inks.field = fields.number
     WHERE fields.number = ?"""
 CHANGEABLE = ("value", "confidence", "status", "alternatives", "reason", "audit")
@@ -67,6 +68,11 @@ class StoredField:
     def evidence(self) -> Evidence:
         """The field's candidates."""
         return wire.loads(self["evidence"])
+
+    @cached_property
+    def words(self) -> WordFrames | None:
+        """The word network's frames, if it read the field."""
+        return self["words"] and wire.loads(zlib.decompress(self["words"]))
 
     @cached_property
     def soft_labels(self) -> SoftLabels:
@@ -135,7 +141,7 @@ def insert_ink(ledger: Ledger, field: int, ink: Ink, labels: SoftLabels, taught_
 
 def ink_of(ledger: Ledger, field: int) -> Ink:
     """What the field looks like."""
-    query = "SELECT inside, evidence, crop, ink, glyphs FROM inks WHERE field = ?"
+    query = "SELECT inside, evidence, crop, ink, glyphs, words FROM inks WHERE field = ?"
     return Ink(*ledger.db.execute(query, (field,)).fetchone())
 
 

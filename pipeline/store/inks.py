@@ -1,12 +1,13 @@
 """What a ledger keeps of each field's appearance. Encoding it is slow, so workers do that where there are any."""
 
 import json
+import zlib
 from dataclasses import dataclass, replace
 
 from samehand.pipeline.store import wire
-from samehand.pipeline.store.pictures import glyphs_to_png, to_png
+from samehand.pipeline.store.pictures import from_png, glyphs_to_png, to_png
 from samehand.stages.recogniser import field_evidence, field_rows
-from samehand.stages.records import PageFeatures
+from samehand.stages.records import PageFeatures, Region
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,12 @@ class Ink:
     crop: bytes
     ink: bytes
     glyphs: bytes | None
+    words: bytes | None
+
+    def region(self) -> Region:
+        """The field's pictures again, though not its place on the scan."""
+        inside = tuple(json.loads(self.inside))
+        return Region(inside, from_png(self.crop), from_png(self.ink), inside)
 
 
 def inks_of(page: PageFeatures) -> list[Ink]:
@@ -29,8 +36,9 @@ def inks_of(page: PageFeatures) -> list[Ink]:
             to_png(region.crop),
             to_png(region.ink),
             glyphs_to_png(page.glyphs[slice(*field_rows(page.evidence, index))]),
+            words and zlib.compress(wire.dumps(words), 1),
         )
-        for index, region in enumerate(page.regions)
+        for index, (region, words) in enumerate(zip(page.regions, page.words, strict=True))
     ]
 
 

@@ -13,7 +13,7 @@ from samehand.stages.model import Model
 
 BUNDLED = ("default", "chaincode")
 MAGIC = b"samehand model "
-FORMAT = 2
+FORMAT = 3
 
 
 def model_bytes(model: Model) -> bytes:

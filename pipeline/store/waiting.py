@@ -42,6 +42,15 @@ def stalest(ledger: Ledger, writer: str, cause: int, most: int) -> list[int]:
     return ledger.column(query, writer, cause, time.time(), most)
 
 
+def in_field(ledger: Ledger, form: str | None, name: str, cause: int, most: int) -> list[tuple[int, str]]:
+    """The first free fields of this name that the word recogniser may reread after `cause`, with their values."""
+    query = """SELECT fields.number, json_extract(value, '$') FROM fields INDEXED BY fields_in_doubt
+        CROSS JOIN waiting ON waiting.field = fields.number CROSS JOIN pages ON pages.number = fields.page
+        WHERE name = ? AND fields.status = 'review' AND reason IS NULL AND form IS ? AND reread < ? AND held_until < ?
+        ORDER BY fields.number LIMIT ?"""
+    return list(map(tuple, ledger.db.execute(query, (name, form, cause, time.time(), most))))
+
+
 def mark_reread(ledger: Ledger, fields: list[int], cause: int) -> None:
     """Notes that these have been reread after the change `cause`."""
     query = "UPDATE waiting SET reread = ? WHERE field = ? AND reread IS NOT NULL"

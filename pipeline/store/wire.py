@@ -8,11 +8,13 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from samehand.stages.adaptation.output_layer import OutputCorrection
 from samehand.stages.adaptation.profiles import Profile
 from samehand.stages.adaptation.style import Style, SufficientStats
+from samehand.stages.field.ngram import NGrams
 from samehand.stages.form import Field, Form
-from samehand.stages.model import Calibration, Model, Perceptron, TieBreaker
-from samehand.stages.records import Evidence, Lattice, SoftLabels
+from samehand.stages.model import Calibration, Model, Perceptron, TieBreaker, WordModel
+from samehand.stages.records import Evidence, Lattice, OutputStep, SoftLabels, WordFrames
 
 # The names that records have in model files and ledgers. They never change, whatever the classes are called.
 STORED: dict[str, type] = {
@@ -23,11 +25,16 @@ STORED: dict[str, type] = {
     "Lattice": Lattice,
     "Lesson": SoftLabels,
     "Model": Model,
+    "NGrams": NGrams,
+    "OutputCorrection": OutputCorrection,
+    "OutputStep": OutputStep,
     "Perceptron": Perceptron,
     "Profile": Profile,
     "Style": Style,
     "Tally": SufficientStats,
     "TieBreaker": TieBreaker,
+    "WordFrames": WordFrames,
+    "WordModel": WordModel,
 }
 # The stored name of each attribute that has another in the code.
 STORED_KEYS: dict[type, dict[str, str]] = {

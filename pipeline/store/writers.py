@@ -9,6 +9,7 @@ from samehand.pipeline.store import wire
 from samehand.pipeline.store.erasure import erase_pages, erase_scans, overwrite_traces
 from samehand.pipeline.store.ledger import Ledger
 from samehand.pipeline.store.pictures import glyphs_from_png
+from samehand.stages.adaptation.profiles import Profile
 from samehand.stages.alphabet import BLOT
 from samehand.stages.arrays import Array
 
@@ -38,12 +39,17 @@ def summaries(ledger: Ledger, writer: str | None = None) -> list[WriterSummary]:
     profiles = ledger.db.execute(
         "SELECT writer, data FROM profiles WHERE writer = coalesce(?, writer) ORDER BY rowid", (writer,)
     )
-    characters = {name: round(float(wire.loads(data).stats.counts.sum())) for name, data in profiles}
+    characters = {name: _characters(wire.loads(data)) for name, data in profiles}
     if writer is not None and not found and not characters:
         raise UsageError(f"there is no writer {writer} in {ledger.folder}")
     return [
         WriterSummary(name, *found.get(name, (0, 0, 0)), characters.get(name, 0)) for name in sorted(found | characters)
     ]
+
+
+def _characters(profile: Profile) -> int:
+    """Both readers learn from the same letters, so their counts are not added."""
+    return round(max(float(profile.stats.counts.sum()), profile.words.characters if profile.words else 0))
 
 
 def samples(ledger: Ledger, writer: str, most: int) -> dict[str, list[Array]]:

@@ -42,9 +42,7 @@ def penned(ink: Array, unit: float, rng: np.random.Generator) -> Array:
     return ink
 
 
-def ruling(
-    shape: tuple[int, int], box: Array, unit: float, walls: Array | None, rng: np.random.Generator
-) -> Array:
+def ruling(shape: tuple[int, int], box: Array, unit: float, walls: Array | None, rng: np.random.Generator) -> Array:
     """Printed lines round writing that fills `box` (left, top, right, bottom): a rule, a cell, a comb or a grid."""
     rows, columns = shape
     layer, tilt, width = np.zeros(shape, np.uint8), rng.normal(0, 0.012), max(round(rng.uniform(0.05, 0.35) * unit), 1)
@@ -68,7 +66,10 @@ def ruling(
         lines = [side for side in sides if rng.random() < 0.75]
     else:
         step, width = rng.uniform(2.5, 7) * unit, 1
-        lines = [*map(level, np.arange(bottom % step, rows, step)), *map(upright, np.arange(left % step, columns, step))]
+        lines = [
+            *map(level, np.arange(bottom % step, rows, step)),
+            *map(upright, np.arange(left % step, columns, step)),
+        ]
     cv2.polylines(layer, [(16 * line).astype(np.int32) for line in lines], False, 255, width, cv2.LINE_AA, shift=4)
     if walls is None and chance < 0.15:  # dotted
         layer[:, np.arange(columns) / (rng.uniform(0.6, 1.6) * unit) % 1 > rng.uniform(0.3, 0.65)] = 0

@@ -76,4 +76,6 @@ class Scribe:
         middle, apart = bar.ink.shape[1] / 2, rng.uniform(0, 12)
         level = size * CAPITAL / 2 - 13
         lead = (first, middle - narrow - rng.uniform(0, 8), level - apart)
-        return overlaid([(bar, 0, 0), lead, (second, middle + rng.uniform(-1, 8), level + apart * rng.uniform(0.3, 1.2))])
+        return overlaid(
+            [(bar, 0, 0), lead, (second, middle + rng.uniform(-1, 8), level + apart * rng.uniform(0.3, 1.2))]
+        )

@@ -84,7 +84,9 @@ def measured(ink: Array, text: str, cells: tuple[float, float] | None = None) ->
     mass, rows = ink.sum(axis=1) + 1e-6, np.arange(len(ink))
     middle = float(mass @ rows / mass.sum())
     spread = float(mass @ np.abs(rows - middle) / mass.sum())
-    return Writing(ink, " ".join(text.split()), middle, max(spread, 0.15 * CAPITAL), cells and (cells[0] - left, cells[1]))
+    return Writing(
+        ink, " ".join(text.split()), middle, max(spread, 0.15 * CAPITAL), cells and (cells[0] - left, cells[1])
+    )
 
 
 def _paste(ink: Array, glyph: Glyph, matrix: Array, left: float, baseline: float) -> Array:

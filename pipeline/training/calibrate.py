@@ -34,7 +34,7 @@ class Trials:
 
     signals: Array  # (n, signals)
     right: Array  # (n,) bool
-    numeric: Array  # (n,) bool
+    numeric: Array  # (n,) bool; for the word recogniser, each field's row of the calibration's weights
     worn: Array  # (n,) bool
     eligible: Array  # (n,) bool: only its confidence decides whether the field is accepted
 
@@ -65,29 +65,33 @@ def run_trials(model: Model, writers: Iterable[list[Written]], rng: np.random.Ge
 
 def calibrate(trials: Trials) -> Calibration:
     """The calibration that best explains the trials."""
+    least = [LEAST.get(name, 0) for name in SIGNALS]
     weights = np.array(
-        [_logistic(trials.signals[rows], trials.right[rows]) for rows in (~trials.numeric, trials.numeric)]
+        [
+            fit_logistic(trials.signals[rows], trials.right[rows], CAUTIOUS, least)
+            for rows in (~trials.numeric, trials.numeric)
+        ]
     )
     confidence = Calibration(weights, 1).confidence(trials.signals, trials.numeric)
     # Letters get no leeway: few are read with great confidence, so there is little to offset the doubtful ones.
-    return Calibration(weights, 1, numeric_leeway=_leeway(take(trials, trials.numeric), confidence[trials.numeric]))
-
-
-def _logistic(signals: Array, right: Array) -> Array:
-    """Logistic regression in which no signal may have a negative weight."""
-    inputs = np.column_stack([signals, np.ones(len(signals))])
-
-    def loss(weights: Array) -> tuple[float, Array]:
-        odds, drift = inputs @ weights, weights - CAUTIOUS
-        cost = np.logaddexp(0, np.where(right, -odds, odds)).sum() + drift @ drift / 2
-        return float(cost), inputs.T @ (expit(odds) - right) + drift
-
-    return np.asarray(
-        minimize(loss, CAUTIOUS, jac=True, bounds=[*((LEAST.get(name, 0), None) for name in SIGNALS), (None, None)]).x
+    return Calibration(
+        weights, 1, numeric_leeway=widest_leeway(take(trials, trials.numeric), confidence[trials.numeric])
     )
 
 
-def _leeway(trials: Trials, confidence: Array) -> float:
+def fit_logistic(signals: Array, right: Array, start: Array, least: list[float]) -> Array:
+    """Logistic regression with a Gaussian prior about `start`. No signal's weight may fall below its `least`."""
+    inputs = np.column_stack([signals, np.ones(len(signals))])
+
+    def loss(weights: Array) -> tuple[float, Array]:
+        odds, drift = inputs @ weights, weights - start
+        cost = np.logaddexp(0, np.where(right, -odds, odds)).sum() + drift @ drift / 2
+        return float(cost), inputs.T @ (expit(odds) - right) + drift
+
+    return np.asarray(minimize(loss, start, jac=True, bounds=[*((low, None) for low in least), (None, None)]).x)
+
+
+def widest_leeway(trials: Trials, confidence: Array) -> float:
     """The widest leeway at which neat fields and worn ones, each taken alone, keep within every rate."""
 
     def holds(leeway: float, rate: float, worn: bool) -> bool:

@@ -36,7 +36,7 @@ class Descent:
         loss.backward()
         for view, kernel in zip(self.flat, self.kernels, strict=True):
             view.grad = _flatten(kernel.grad)
-        share = min(self.done / WARM_UP, 1, (1.001 - self.done / self.steps) / (1 - self.hold))
+        share = min(self.done / min(WARM_UP, self.steps / 5), 1, (1.001 - self.done / self.steps) / (1 - self.hold))
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = self.rate * share
             optimiser.step()

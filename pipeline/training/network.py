@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from samehand.pipeline.training.corpus import ALPHABETS
+from samehand.pipeline.training.descent import Descent
 from samehand.pipeline.training.line_dataset import HEIGHT, KINDS, LineDataset
 from samehand.pipeline.training.quantise import quantise
 from samehand.pipeline.training.recipe import NetworkRecipe
@@ -19,7 +20,6 @@ from samehand.stages.arrays import Array
 WINDOWS, WIDTH = 24, 384  # a batch is this many stretches of the dataset, each this many columns wide
 EDGE = 12  # columns at each end of a stretch that may hold half a character
 EMBEDDING = 192
-CHECKPOINT_EVERY = 1000
 # The ways in which one unbroken run can fill the three slots around a character's centre.
 RUNS = torch.tensor([[1.0, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [0, 1, 1], [1, 1, 1]])
 # A field's type all but rules out the other classes, so little effort goes into telling O from 0 or o.
@@ -125,41 +125,16 @@ def train_network(
 ) -> tuple[bytes, Array]:
     """The network as ONNX, and its classifier's weights. A run that was cut short resumes from `checkpoint`."""
     torch.manual_seed(seed)
-    network = LineNetwork().to(memory_format=torch.channels_last)
-    # Muon steps matrices only, so it is given flat views of the inner convolutions' kernels.
-    kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) > 4]
-    flat = [_flatten(kernel.detach()) for kernel in kernels]
-    others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
-    optimisers = [
-        torch.optim.Muon(flat, recipe.rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, recipe.rate, weight_decay=0.01, fused=True),
-    ]
-    parts = [network, *optimisers]
-    done = 0
-    if checkpoint.exists():
-        done, states = torch.load(checkpoint, weights_only=True)
-        for part, state in zip(parts, states, strict=True):
-            part.load_state_dict(state)
-    for step in range(done + 1, recipe.steps + 1):
-        finding, naming = _loss(network, dataset, np.random.default_rng([seed, step]))
-        network.zero_grad()
-        (0.6 * finding + naming).backward()
-        for view, kernel in zip(flat, kernels, strict=True):
-            view.grad = _flatten(kernel.grad)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = recipe.rate * min(step / 100, 1.001 - step / recipe.steps)
-            optimiser.step()
-        report(step, finding.item(), naming.item())
-        if step % CHECKPOINT_EVERY == 0 or step == recipe.steps:
-            partial = checkpoint.with_suffix(".partial")
-            torch.save((step, [part.state_dict() for part in parts]), partial)
-            partial.replace(checkpoint)
+    network = LineNetwork()
+    descent = Descent(network, recipe.rate, recipe.steps, checkpoint)
+    while descent.done < recipe.steps:
+        finding, naming = _loss(network, dataset, np.random.default_rng([seed, descent.done + 1]))
+        descent.step(0.6 * finding + naming)
+        report(descent.done, finding.item(), naming.item())
     head = torch.vstack([network.classify.weight.T, network.classify.bias])
-    return quantise(export(network), dataset), head.detach().numpy()
-
-
-def _flatten(kernel: Tensor) -> Tensor:
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+    stretches = np.array_split(dataset.ink[:16_000], max(min(len(dataset.ink), 16_000) // 1000, 1))
+    inputs = [part[: len(part) // 4 * 4].T[None, None] / np.float32(255) for part in stretches]
+    return quantise(export(network), inputs), head.detach().numpy()
 
 
 def export(network: LineNetwork) -> bytes:

@@ -1,41 +1,40 @@
-"""Static 8-bit quantisation of the line network's convolutions, which then run nearly three times as fast."""
+"""Static 8-bit quantisation of a network's convolutions, which then run nearly three times as fast."""
 
 import logging
 import tempfile
 from pathlib import Path
 
-import numpy as np
+import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
 
-from samehand.pipeline.training.line_dataset import LineDataset
 from samehand.stages.arrays import Array
 
-STRETCHES, WIDTH = 16, 1000  # of the dataset, from which the range of each layer's output is measured
 
-
-class _Stretches(CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, dataset: LineDataset) -> None:
-        self.left = [
-            dataset.ink[at : at + WIDTH] for at in range(0, min(STRETCHES * WIDTH, len(dataset.ink) - WIDTH), WIDTH)
-        ]
+class _Samples(CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, inputs: list[Array]) -> None:
+        self.left = inputs.copy()
 
     def get_next(self) -> dict[str, Array] | None:
-        return {"ink": self.left.pop().T[None, None] / np.float32(255)} if self.left else None
+        return {"ink": self.left.pop()} if self.left else None
 
 
-def quantise(onnx: bytes, dataset: LineDataset) -> bytes:
-    """The first convolution stays as it is: with its one channel, it is faster in floating point."""
+def quantise(network: bytes, inputs: list[Array]) -> bytes:
+    """The range of each layer's output is measured on the `inputs`.
+
+    The first convolution stays as it is: with its one channel, it is faster in floating point.
+    """
     logging.getLogger().addFilter(lambda record: "pre-processing" not in record.getMessage())  # the export has done it
+    first = next(node.name for node in onnx.load_from_string(network).graph.node if node.op_type == "Conv")
     with tempfile.TemporaryDirectory() as scratch:
         exact, rounded = Path(scratch, "exact.onnx"), Path(scratch, "rounded.onnx")
-        exact.write_bytes(onnx)
+        exact.write_bytes(network)
         quantize_static(
             exact,
             rounded,
-            _Stretches(dataset),
+            _Samples(inputs),
             quant_format=QuantFormat.QOperator,
             op_types_to_quantize=["Conv", "Relu", "Add"],
-            nodes_to_exclude=["/trunk/trunk.0/trunk.0.0/Conv"],
+            nodes_to_exclude=[first],
             per_channel=True,
             reduce_range=True,  # 7-bit weights cannot overflow on processors without VNNI
             activation_type=QuantType.QUInt8,

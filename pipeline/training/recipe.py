@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from samehand.pipeline.intake.toml_file import Table
+from samehand.pipeline.training.words.recipe import WordsRecipe
 
 
 class SourceRecipe(Table):
@@ -41,3 +42,4 @@ class Recipe(Table):
     worn: float = Field(0.3, ge=0, le=1)  # the share of those that are crowded or badly scanned
     calibration_fields: int = Field(16_000, gt=0)
     network: NetworkRecipe | None = None
+    words: WordsRecipe | None = None

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
+from samehand.stages.onnx import OnnxNetwork
 from samehand.stages.records import Candidates, Lattice
 from samehand.stages.segmentation.glyphs import TRACE, cut_out
 
@@ -23,19 +24,14 @@ class LineNetwork:
     height = 32
 
     def __init__(self, onnx: bytes) -> None:
-        import onnxruntime  # a model without a network does not pay for this import
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # pages run in parallel instead, with the same results
-        options.log_severity_level = 3
-        self.session = onnxruntime.InferenceSession(onnx, options, providers=["CPUExecutionProvider"])
+        self.network = OnnxNetwork(onnx)
 
     def propose(self, strips: list[Array], numeric: list[bool]) -> Candidates:
         """The lattice of the strips, which are fields 0, 1, ... `numeric` marks those that hold no letters."""
         bounds = BORDER + np.cumsum([0, *(strip.shape[1] for strip in strips)])
         ends, border = bounds[1:], np.zeros((self.height, BORDER + 3), np.uint8)
         ink = np.hstack([border[:, :BORDER], *strips, border[:, : BORDER + -ends[-1] % 4]])
-        logits, frames = (out[0] for out in self.session.run(None, {"ink": ink[None, None] * np.float32(1 / 255)}))
+        logits, frames = (out[0] for out in self.network(ink[None, None] * np.float32(1 / 255)))
         columns = 2 * np.arange(len(logits))
         logits = np.where(
             np.array(numeric)[np.searchsorted(ends[:-1], columns, side="right")], logits[:, 1], logits[:, 0]

@@ -26,7 +26,7 @@ class Policy:
     def status(self, reading: Reading, field: Field) -> str:
         """By the reading alone. Only writing has a calibrated confidence; other types give a reason when in doubt."""
         kind = TYPES[field.type]
-        threshold = self.calibration.threshold(field.max_error or self.max_error, kind.numeric) if kind.written else 0
+        threshold = self.calibration.threshold(field.max_error or self.max_error, kind) if kind.written else 0
         if reading.reason or not reading.confidence >= threshold:
             return "review"
         return "empty" if reading.value == "" else "accepted"

@@ -57,8 +57,8 @@ def signals(chance: float, by_ink: float, characters: list[CharacterSignals]) ->
     """
     characters = characters or [CharacterSignals(CEILING, 0, 0, 0)]
     weakest, strange = min(characters), [one.strangeness for one in characters]
-    unaided = weakest.unaided + _log_odds(chance) - _log_odds(by_ink)
-    odds = min(_log_odds(chance), unaided + AID)
+    unaided = weakest.unaided + log_odds(chance) - log_odds(by_ink)
+    odds = min(log_odds(chance), unaided + AID)
     return [
         min(odds, KNEE),
         min(max(odds, KNEE), CEILING),
@@ -72,5 +72,6 @@ def signals(chance: float, by_ink: float, characters: list[CharacterSignals]) ->
     ]
 
 
-def _log_odds(chance: float) -> float:
+def log_odds(chance: float) -> float:
+    """The logit, kept finite."""
     return math.log((chance + 1e-9) / max(1 - chance, 1e-9))

@@ -15,7 +15,7 @@ from samehand.stages.arrays import Array
 def prefix_search(
     chances: Array, symbols: Sequence[str], prior: Callable[[str], float], width: int, floor: float
 ) -> dict[str, float]:
-    """Prefix beam search (Hannun et al., 2014): the likeliest strings, each with the log probability of its frames.
+    """Prefix beam search (Hannun et al., 2014): the likeliest strings, with their log probabilities by the ink.
 
     `prior` gives a prefix's weight in nats; -inf bars it. Symbols less likely than `floor` in a frame are not tried there.
     Spaces at either end, or after another, are left out.

@@ -9,7 +9,7 @@ import numpy as np
 from samehand.stages.arrays import Array
 from samehand.stages.field.ngram import END, NGrams, interpolated
 
-WEIGHT, BONUS = 0.55, 1.5  # of the log prior against the network's scores, and the nats added for each character
+WEIGHT, BONUS = 0.65, 2.2  # of the log prior against the network's scores, and the nats added for each character
 CODES = 0.05  # the prior odds that a value follows no language
 GENERAL_CAUTION, VALUES_CAUTION = 8.0, 1.5
 HANDOVER = 3  # contexts shorter than this say less about a new value than language in general does
@@ -44,7 +44,9 @@ class Language:
             before: share * np.where(capital & cased, chance, np.where(small & cased, 1 - chance, 1))
             for before, chance in CAPITALS.items()
         }
-        plain = np.array([1 if s.isascii() and (s.isalnum() or not s) else 0.3 if s.isascii() else 0.03 for s in symbols])
+        plain = np.array(
+            [1 if s.isascii() and (s.isalnum() or not s) else 0.3 if s.isascii() else 0.03 for s in symbols]
+        )
         self.even = plain / plain.sum()
         self.following = lru_cache(8192)(self._following)
         self._folded = lru_cache(16384)(self._folded_following)
@@ -53,7 +55,9 @@ class Language:
         """(symbols,) after these last few characters."""
         if self.ngrams is None:
             return self.even
-        context = bytes(self.codes.get(c, END) for c in history[-self.ngrams.context :]).rjust(self.ngrams.context, b"\0")
+        context = bytes(self.codes.get(c, END) for c in history[-self.ngrams.context :]).rjust(
+            self.ngrams.context, b"\0"
+        )
         before = "".join("A" if c.isupper() else "a" if c.islower() else "_" for c in history[-2:]).rjust(2, "_")
         chances = self._folded(context)[self.columns] * self.shares[before]
         return chances * (0.99 / chances.sum()) + 0.01 * self.even

@@ -41,7 +41,9 @@ class NGrams:
     def pruned(self, context: int, least: float) -> "NGrams":
         """With n-grams rarer than `least` kept only to this much context."""
         forgotten = np.uint64((1 << 8 * (8 - context)) - 256)  # these bytes become 255, which is no symbol
-        distinct, which = np.unique(np.where(self.counts < least, self.keys | forgotten, self.keys), return_inverse=True)
+        distinct, which = np.unique(
+            np.where(self.counts < least, self.keys | forgotten, self.keys), return_inverse=True
+        )
         return NGrams(distinct, np.bincount(which, self.counts).astype(np.float32), self.context)
 
     @cached_property

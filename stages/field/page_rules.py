@@ -4,6 +4,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from samehand.stages.field.rules import CLEAR_INK, broken_rule
+from samehand.stages.field.spelling import spaced
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 from samehand.stages.records import Reading, Region
@@ -28,19 +29,10 @@ def _alone(reading: Reading, field: Field, region: Region) -> Reading:
         reading = region.reading
         if isinstance(reading.value, str):
             reading = _for_review(reading, broken_rule(reading.value, field))
-    elif region.cells and not TYPES[field.type].numeric:
-        reading = replace(reading, value=_spaced(str(reading.value), region.cells))
+    elif region.cells and not (TYPES[field.type].numeric or field.lexicon):
+        reading = replace(reading, value=spaced(str(reading.value), region.cells))
     missing = "required: nothing is filled in" if field.required and not reading.value else None
     return _for_review(reading, region.flaw or missing)
-
-
-def _spaced(value: str, cells: str) -> str:
-    """The value with a space wherever cells were left empty between its characters."""
-    words = cells.split()
-    if sum(map(len, words)) != len(value):
-        return value
-    characters = iter(value)
-    return " ".join("".join(next(characters) for _ in word) for word in words)
 
 
 def _amount(value: str | bool, field: Field) -> Decimal | None:

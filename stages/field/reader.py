@@ -13,7 +13,7 @@ from samehand.stages.field.classifier import MARGIN, FieldGlyphs
 from samehand.stages.field.classifiers import CLASSIFIERS
 from samehand.stages.field.confidence import SOFTEN, character_signals, signals
 from samehand.stages.field.paths import Hypothesis, Path, beam_search, edges_by_field, viterbi
-from samehand.stages.field.rules import ScoredValues, apply_rules
+from samehand.stages.field.rules import ScoredValues, apply_rules, reading_of
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 from samehand.stages.model import Model
@@ -22,7 +22,6 @@ from samehand.stages.records import Decision, Evidence, Reading, SoftLabels
 # EM already reads each character in the light of all the others. The joint search adds to that only for a field
 # that is in some doubt, and that is itself a fair share of what is known about its writer.
 DOUBT, FAIR_SHARE = 0.02, 0.2
-ALTERNATIVES = 3
 BEAM, RULED_BEAM = 5, 32  # readings kept for a field; rules need more to choose from
 
 
@@ -33,6 +32,7 @@ class Strategy:
     adaptation: str | None = "map"
     classifier: str | None = "quadratic"
     starts: int = 1
+    two_pass: bool = False
 
 
 class FieldReader:
@@ -103,15 +103,10 @@ class FieldReader:
     def _readings(self, verdicts: list[ScoredValues], fields: list[Field], table: Array) -> list[Reading]:
         calibration = self.model.calibration
         confidences = calibration.confidence(table, np.array([TYPES[field.type].numeric for field in fields])).tolist()
-        readings = []
-        for verdict, confidence, row in zip(verdicts, confidences, table, strict=True):
-            (value, chance), *others = verdict.values
-            if not verdict.rows:  # nothing was seen, so there is nothing to calibrate
-                confidence = chance
-            share = (1 - confidence) / max(1 - chance, 1e-9)
-            alternatives = [(other, min(odds * share, confidence)) for other, odds in others[:ALTERNATIVES]]
-            readings.append(Reading(value, confidence, verdict.reason, alternatives, row))
-        return readings
+        return [  # where nothing was seen, there is nothing to calibrate
+            reading_of(verdict, confidence if verdict.rows else verdict.values[0][1], row)
+            for verdict, confidence, row in zip(verdicts, confidences, table, strict=True)
+        ]
 
 
 def _is_free(field: Field) -> bool:

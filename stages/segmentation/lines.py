@@ -10,10 +10,14 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array, take
+from samehand.stages.ink import darkness, solid
 from samehand.stages.onnx import OnnxNetwork
+from samehand.stages.records import FieldLines, Region
 from samehand.stages.segmentation.line_image import EDGE, HEIGHT, SPREAD, STRIDE, widening, with_full_contrast
+from samehand.stages.segmentation.strip import holds_writing
 
 SIZES = (2.3, 3.6, 6.0)  # the spreads, in pixels, between which the network sees best, and the one aimed for
+LARGEST = 4e6  # pixels that the network is shown
 CORE = 30  # pixels that set the contrast
 REACH = 3.0  # spreads from a line's middle within which votes are its own
 MARGIN = 2.6  # spreads of paper kept at each end
@@ -32,14 +36,6 @@ class Votes:
     chance: Array
 
 
-@dataclass(frozen=True)
-class Line:
-    """A line of writing, cut out for the word network."""
-
-    image: Array  # (HEIGHT, columns) uint8, ink high
-    sureness: float  # that it is a line of this field
-
-
 def framed(dark: Array) -> Array:
     """The finder's input: whole cells, within an edge of -1."""
     spare = -np.array(dark.shape) % STRIDE
@@ -53,21 +49,34 @@ class LineFinder:
     def __init__(self, onnx: bytes) -> None:
         self.network = OnnxNetwork(onnx)
 
-    def __call__(self, dark: Array) -> list[Line]:
-        """The lines in a picture of darkness, from the top. A doubtful one is kept only if there is no other."""
+    def __call__(self, region: Region, spaces: bool) -> tuple[FieldLines, str | None]:
+        """The field's lines, and a reason for review if they miss some of its writing.
+
+        A doubtful line is kept only if there is no other. `spaces` says whether a comb's empty cells matter.
+        """
+        dark = darkness(region.crop, int(np.clip(min(region.crop.shape) // 2, 9, 41))) if region.lone else region.ink
         low, aim, high = SIZES
-        scale = aim / _rough_spread(dark)
+        scale = aim / rough_spread(dark)
         votes = self._votes(dark, scale)
         if len(votes.x) and not low < scale * (spread := _usual_spread(votes)) < high:
             again = self._votes(dark, aim / spread)
             votes = again if len(again.x) else votes
         groups = _whole(_grouped(votes), len(dark))
-        sureness = [float(np.sort(group.chance)[-3:].sum() / 3) for group in groups]
+        sureness = [float(np.sort(group.chance)[-3:].mean()) for group in groups]
         least = min(max(sureness, default=0), 0.5)
-        return [Line(_cut(dark, group), sure) for group, sure in zip(groups, sureness, strict=True) if sure >= least]
+        lines = [group for group, sure in zip(groups, sureness, strict=True) if sure >= least]
+        found = FieldLines(
+            [_cut(dark, line) for line in lines],
+            min((sure for sure in sureness if sure >= least), default=0),
+            holds_writing(region),
+            region.cells if spaces else "",
+        )
+        return found, "some writing lies outside the lines that were read" if _leave_out(lines, region.ink) else None
 
     def _votes(self, dark: Array, scale: float) -> Votes:
-        size = np.maximum(np.round(np.array(dark.shape[::-1]) * min(scale, 2)), 1).astype(int)
+        size = np.maximum(np.round(np.array(dark.shape[::-1]) * min(scale, 2, (LARGEST / dark.size) ** 0.5)), 1).astype(
+            int
+        )
         small = cv2.resize(dark, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         across, down = size / dark.shape[::-1]
         cells = self.network(framed(small)[None, None])[0][0]
@@ -77,7 +86,7 @@ class LineFinder:
         return Votes(x / across - 0.5, y / down - 0.5, spread - np.log(down), pitch, 1 / (1 + np.exp(-odds)))
 
 
-def _rough_spread(dark: Array) -> float:
+def rough_spread(dark: Array) -> float:
     """A first guess, from the heights of the connected components that are neither specks nor rules."""
     strokes = cv2.threshold(dark, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
     _, _, width, height, area = cv2.connectedComponentsWithStats(strokes)[2][1:].T
@@ -124,13 +133,32 @@ def _whole(groups: list[Votes], rows: int) -> list[Votes]:
     return [group for group, own in zip(groups, room, strict=True) if own >= least]
 
 
+def _leave_out(lines: list[Votes], ink: Array) -> bool:
+    """Whether a blob of a letter's size lies clear of the crop's edges, and on none of the lines."""
+    if not lines:
+        return False
+    spread = min(map(_usual_spread, lines))
+    x, y, width, height, _ = cv2.connectedComponentsWithStats(solid(ink))[2][1:].T
+    inner = (x > 1) & (y > 1) & (x + width < ink.shape[1] - 1) & (y + height < len(ink) - 1)
+    stray = inner & (height > 2 * spread) & (width > 1.2 * spread)
+    for line in lines:
+        order, (left, right), reach = np.argsort(line.x), _ends(line), 3 * _usual_spread(line)
+        middle = np.interp(x + width / 2, line.x[order], line.y[order])
+        stray &= (x + width < left) | (x > right) | (y + height < middle - reach) | (y > middle + reach)
+    return bool(stray.any())
+
+
+def _ends(votes: Votes) -> tuple[float, float]:
+    ends, margin = votes.x[votes.chance >= min(0.3, votes.chance.max())], MARGIN * _usual_spread(votes)
+    return ends.min() - margin, ends.max() + margin
+
+
 def _cut(dark: Array, votes: Votes) -> Array:
     """Follows the line's middle, which is a kernel regression of the votes."""
     weight, spread = votes.chance**2, _usual_spread(votes)
     down = SPREAD / spread
     across = down * widening(float(np.exp(np.average(votes.pitch, weights=weight))))
-    ends = votes.x[votes.chance >= min(0.3, votes.chance.max())]
-    left, right = ends.min() - MARGIN * spread, ends.max() + MARGIN * spread
+    left, right = _ends(votes)
     x = left + np.arange(STRIDE * int(np.ceil((right - left) * across / STRIDE))) / across
     knots = ((votes.x - left) / (2 * spread)).astype(int).clip(0)
     bell = np.exp(-0.5 * (np.arange(-30, 31) / 4) ** 2)

@@ -7,14 +7,21 @@ from samehand.stages.arrays import Array
 from samehand.stages.ink import darkness, erase, levels, runs, solid, stretch
 from samehand.stages.records import Region
 from samehand.stages.registration.homography import shrink
+from samehand.stages.segmentation.lines import LARGEST, rough_spread
 
 TALLEST = 240  # pixels: an image twice as tall is reduced first
+SPREAD = 6  # pixels: so are lines whose ink spreads twice as far from their middle
 
 
-def lone_region(grey: Array) -> Region:
-    """The whole image as a field."""
+def lone_region(grey: Array, several_lines: bool = False) -> Region:
+    """The whole image as a field. One that may hold `several_lines` is reduced by the size of its writing."""
     rows, columns = grey.shape
-    crop = dark_on_light(shrink(grey, max(rows // TALLEST, 1)))
+    factor = max(rows // TALLEST, 1)
+    if several_lines and factor > 1:
+        first = int(np.ceil((grey.size / LARGEST) ** 0.5))
+        spread = first * rough_spread(darkness(dark_on_light(shrink(grey, first)), 41))
+        factor = int(np.clip(spread // SPREAD, first, max(factor, first)))
+    crop = dark_on_light(shrink(grey, factor))
     return Region((0, 0, columns, rows), crop, lone_ink(crop), (0, 0, crop.shape[1], crop.shape[0]))
 
 
@@ -27,7 +34,7 @@ def dark_on_light(grey: Array) -> Array:
 
 def lone_ink(grey: Array) -> Array:
     """The image's ink, from 0 to 255, without ruled lines and box edges."""
-    ink = stretch(darkness(grey, max(min(grey.shape) // 2, 9)))
+    ink = stretch(darkness(grey, min(max(min(grey.shape) // 2, 9), TALLEST)))
     lines = _ruling(solid(ink))
     if not lines.any() or _is_one_stroke(solid(ink)):
         return ink

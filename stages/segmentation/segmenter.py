@@ -1,4 +1,4 @@
-"""From a grey page to each field's region, and from those to a lattice of character candidates."""
+"""From a grey page to each field's region, and from those to its character candidates and its lines."""
 
 from dataclasses import replace
 from functools import cache
@@ -9,19 +9,21 @@ from samehand.stages.arrays import Array, concatenate, take
 from samehand.stages.features.line_network import LineNetwork
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field, Form
-from samehand.stages.records import Candidates, Region, Segmented
+from samehand.stages.records import Candidates, FieldLines, Region, Segmented
 from samehand.stages.registration.homography import Sheet
 from samehand.stages.registration.matching import Matcher, is_blank
 from samehand.stages.registration.template import RegisteredPage
 from samehand.stages.segmentation.cover import lone_cover
 from samehand.stages.segmentation.cuts import Cutter
 from samehand.stages.segmentation.dropout import Dropout
+from samehand.stages.segmentation.lines import LineFinder
 from samehand.stages.segmentation.lone_field import lone_region
 from samehand.stages.segmentation.regions import field_regions
-from samehand.stages.segmentation.strip import Strip, has_word_gap, region_strip
+from samehand.stages.segmentation.strip import Strip, has_word_gap, holds_writing, region_strip
 
 BATCH_COLUMNS = 1200  # strips go through the proposer together until they are this wide
 LONGEST = 600  # strip heights: about a thousand characters
+MOST_COLUMNS = 32_000  # in all the lines of one field
 NAMED = 5  # forms listed in a message
 
 
@@ -36,8 +38,9 @@ class UnreadablePageError(Exception):
 class Segmenter:
     """Matches a page to one of the forms, and proposes the characters in its fields."""
 
-    def __init__(self, forms: list[Form], proposer: LineNetwork | Cutter) -> None:
-        self.forms, self.proposer = forms, proposer
+    def __init__(self, forms: list[Form], proposer: LineNetwork | Cutter, finder: LineFinder | None = None) -> None:
+        """Without a line `finder`, words are left to the character reader."""
+        self.forms, self.proposer, self.finder = forms, proposer, finder
         self._matcher = cache(self._make_matcher)
         self._dropout = cache(Dropout)
 
@@ -55,11 +58,30 @@ class Segmenter:
         """The lattice of the written fields of the form with this index."""
         fields = self.forms[form].fields
         kinds = [TYPES[field.type] for field in fields]
-        strips = [
-            region_strip(r, self.proposer.height) if k.written else None for r, k in zip(regions, kinds, strict=True)
-        ]
-        regions = list(map(_with_gap_noted, regions, fields, strips))
+        wanted = [kind.written and not (kind.joined and self.finder) for kind in kinds]
+        strips = [region_strip(r, self.proposer.height) if w else None for r, w in zip(regions, wanted, strict=True)]
+        if not self.finder:
+            regions = list(map(_with_gap_noted, regions, fields, strips))
         return Segmented(form, regions, self.propose(strips, [kind.numeric for kind in kinds]))
+
+    def find_lines(self, segmented: Segmented, plain: Array) -> Segmented:
+        """Adds the lines of the fields that the word recogniser is to read.
+
+        On a form, that spares the fields of digits that are `plain` to the character reader.
+        """
+        regions, lines = segmented.regions.copy(), list[FieldLines | None]()
+        for index, (region, field) in enumerate(zip(regions, self.forms[segmented.form].fields, strict=True)):
+            kind = TYPES[field.type]
+            spared = kind.numeric and kind.verbatim and plain[index]
+            if not (self.finder and kind.in_line and (region.lone or (not spared and holds_writing(region)))):
+                lines.append(None)
+                continue
+            found, flaw = self.finder(region, kind.words)
+            if sum(image.shape[1] for image in found.images) > MOST_COLUMNS:
+                raise UnreadablePageError("error", "a field is over the limit of about 2,500 characters")
+            regions[index] = replace(region, flaw=region.flaw or flaw)
+            lines.append(found)
+        return replace(segmented, regions=regions, lines=lines)
 
     def propose(self, strips: list[Strip | None], numeric: list[bool]) -> Candidates:
         """One lattice for all the strips. None stands for a field with nothing in it."""
@@ -107,7 +129,7 @@ def _with_gap_noted(region: Region, field: Field, strip: Strip | None) -> Region
 
 def _lone(grey: Array, field: Field) -> Region:
     """The whole image as a field of any type."""
-    region = lone_region(grey)
+    region = lone_region(grey, TYPES[field.type].words)
     if TYPES[field.type].written:
         return region
     return replace(region, crop=grey, inside=region.box, cover=(lone_cover(region.crop),), inked=bool(region.ink.any()))

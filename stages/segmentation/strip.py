@@ -12,6 +12,7 @@ from samehand.stages.records import Region
 BODY = 0.54  # the share of the strip's height that holds the middle 90% of the ink
 MARGIN = 0.32  # blank columns kept on each side of any ink, as a share of the strip's height
 WORD_GAP = 0.4  # as a share of the strip's height: no narrower gap is a space
+TALL = 120  # pixels: a taller box holds no larger writing
 TRACE = 60  # of 255: a column with nothing darker is blank
 
 
@@ -24,15 +25,17 @@ class Strip:
     scale: float  # strip pixels for each crop pixel
 
 
+def holds_writing(region: Region) -> bool:
+    """Whether the field holds more than dust."""
+    strokes, speck = solid(region.ink), max(0.075 * min(region.inside[3], TALL), 4)
+    if cv2.countNonZero(strokes) >= 8 * speck**2:  # so much ink is worth a network's opinion
+        return True
+    return bool(cv2.connectedComponentsWithStats(strokes)[2][1:, 2:4].max(initial=0) >= speck)
+
+
 def region_strip(region: Region, height: int) -> Strip | None:
     """The field's writing as a strip, or None if it holds no more than dust."""
-    box_height = min(region.inside[3], 120)
-    strokes, speck = solid(region.ink), max(0.075 * box_height, 4)
-    if cv2.countNonZero(strokes) < 8 * speck**2:  # any more ink is worth the network's opinion
-        stats = cv2.connectedComponentsWithStats(strokes)[2]
-        if stats[1:, 2:4].max(initial=0) < speck:
-            return None
-    return to_strip(region.ink, height, max(0.14 * box_height, 7))
+    return to_strip(region.ink, height, max(0.14 * min(region.inside[3], TALL), 7)) if holds_writing(region) else None
 
 
 def has_word_gap(strip: Strip) -> bool:

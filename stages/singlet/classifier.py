@@ -12,6 +12,7 @@ from samehand.stages.singlet.quadratic import Quadratic
 from samehand.stages.singlet.tie_breakers import break_ties
 
 SHORTLIST = 5  # classes that later stages may choose from
+PLAIN = 0.02  # nats of doubt in a whole field
 VOTE, HEAD_VOTE = 0.45, 0.85  # the weights of the Gaussians and of the network's own classifier, where there is one
 
 
@@ -58,3 +59,14 @@ def _scorer_inputs(candidates: Candidates, features: Array, joint: Array, types:
     numeric = np.array([TYPES[name].numeric for name in types])[candidates.lattice.field, None]
     total = log_sum(joint)
     return np.hstack([total, joint.max(axis=1, keepdims=True) - total, numeric, candidates.geometry, features])
+
+
+def plain_digits(candidates: Candidates, model: Model, fields: int) -> Array:
+    """(fields,) whether the line network is sure that each holds nothing but digits, and of where they are."""
+    if model.head is None:
+        return np.zeros(fields, bool)
+    scores = normalise(candidates.embedding @ model.head[:-1] + model.head[-1] + model.log_prior("digits"))
+    surest = scores[:, [label.isdigit() for label in model.classes]].max(axis=1, initial=-np.inf)
+    odds = candidates.lattice.odds
+    doubt = np.where(odds > 0, -surest, 0) + np.logaddexp(0, -np.abs(odds))
+    return np.bincount(candidates.lattice.field, doubt, fields) < PLAIN

@@ -13,6 +13,7 @@ from samehand.pipeline.learning.corrections import Corrector
 from samehand.pipeline.store.ledger import Ledger
 from samehand.pipeline.store.model_file import BUNDLED, load_model
 from samehand.stages.field.confidence import CharacterSignals, signals
+from samehand.stages.field.types import TYPES
 
 NUMERIC = np.ones(1, bool)
 CALIBRATIONS = {name: load_model(name).calibration for name in BUNDLED}
@@ -25,7 +26,7 @@ def confidence(calibration, chance, by_ink, character):
 @pytest.mark.parametrize("name", BUNDLED)
 def test_a_lead_that_only_guesses_give_is_not_accepted_but_one_from_a_rule_is(name):
     calibration, tossed = CALIBRATIONS[name], CharacterSignals(0, -0.6, 0, 50)
-    needed = calibration.threshold(0.005, numeric=True)
+    needed = calibration.threshold(0.005, TYPES["digits"])
     assert confidence(calibration, 1 - 1e-5, 1 - 1e-5, tossed) < needed < confidence(calibration, 1 - 1e-5, 0.5, tossed)
 
 

@@ -19,6 +19,7 @@ from samehand.pipeline.training.few_sheets import train
 from samehand.pipeline.training.plan import deal
 from samehand.pipeline.training.variants import as_they_are, lines_by, some
 from samehand.stages.arrays import take
+from samehand.stages.field.types import TYPES
 from samehand.stages.model import Calibration
 
 TRAINING, SCORING = 6, 30  # writers
@@ -62,6 +63,6 @@ def run(options: StudyOptions) -> None:
 def _score(calibration: Calibration, trials: Trials) -> tuple[float, float, float]:
     """The log loss, and the shares of all fields that are accepted, and accepted though wrong."""
     confidence = calibration.confidence(trials.signals, trials.numeric).clip(1e-6, 1 - 1e-6)
-    accepted = trials.eligible & (confidence >= calibration.threshold(MAX_ERROR))
+    accepted = trials.eligible & (confidence >= calibration.threshold(MAX_ERROR, TYPES["any"]))
     loss = -np.log(np.where(trials.right, confidence, 1 - confidence)).mean()
     return float(loss), float(accepted.mean()), float((accepted & ~trials.right).mean())

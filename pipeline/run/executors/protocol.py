@@ -16,7 +16,16 @@ from samehand.pipeline.store import wire
 from samehand.pipeline.store.inks import Ink
 from samehand.stages.form import Form
 from samehand.stages.model import Model
-from samehand.stages.records import Candidates, FieldResult, PageFeatures, Reading, Region, Segmented
+from samehand.stages.records import (
+    Candidates,
+    Described,
+    FieldLines,
+    FieldResult,
+    PageFeatures,
+    Reading,
+    Region,
+    Segmented,
+)
 
 PROTOCOL = b"samehand/2"
 LARGEST_FRAME = 2**32
@@ -51,7 +60,7 @@ class Request:
 
 
 wire.register(Setup, Request, Reply, PageJob, BatchJob, FilePage, Ink, PageResult, FieldResult)
-wire.register(Candidates, PageFeatures, Reading, Region, Segmented)
+wire.register(Candidates, Described, FieldLines, PageFeatures, Reading, Region, Segmented)
 
 
 def make_socket(kind: int) -> "zmq.Socket[bytes]":

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from samehand.pipeline.synthesis.glyphs import font_glyphs
 from samehand.pipeline.synthesis.hands import Hand
@@ -14,7 +13,7 @@ from samehand.pipeline.synthesis.scribe import Font, Scribe
 from samehand.pipeline.synthesis.texts import Texts
 from samehand.pipeline.synthesis.words import Manner, Writing, write
 from samehand.pipeline.training.characters import validation_writers
-from samehand.pipeline.training.words.real_lines import Splicer, Transcribed, read_zip, straightened
+from samehand.pipeline.training.words.real_lines import Splicer, Transcribed, mislabelled, read_zip, straightened
 from samehand.pipeline.training.words.recipe import LinesRecipe, WordsRecipe
 from samehand.stages.alphabet import BLOT, FRACTIONS, RING, WORDS
 from samehand.stages.arrays import Array
@@ -39,15 +38,13 @@ def pick(items: Sequence[Item], rng: np.random.Generator, weights: Sequence[floa
     return items[int(totals.searchsorted(rng.uniform(0, totals[-1])))]
 
 
-def mislabelled(text: str, read: str) -> bool:
-    """Whether a transcript is so unlike what was read that it probably belongs to another picture."""
-    return Levenshtein.normalized_distance(text.lower(), read.lower()) > 0.65
-
-
 def transcribed(source: LinesRecipe, folder: Path, held_out: bool) -> list[Transcribed]:
     """The lines of a source's training writers, or of its validation writers, that the alphabet can spell."""
     spelling = str.maketrans(dict(source.spelling))
-    lines = [replace(line, text=" ".join(line.text.translate(spelling).split())) for line in read_zip(folder / source.file, "train")]
+    lines = [
+        replace(line, text=" ".join(line.text.translate(spelling).split()))
+        for line in read_zip(folder / source.file, "train")
+    ]
     validation = validation_writers({line.writer for line in lines}, source.validation) if source.validation else set()
     return [line for line in lines if (line.writer in validation) == held_out and set(line.text) <= set(WORDS)]
 

@@ -60,14 +60,16 @@ class Batches(IterableDataset):
                 yield shown.popleft()
 
 
-def descend(descent: Descent, draw: Draw, alphabet: str, stop: int, seed: int, report: Callable[[float], None]) -> None:
+def descend(
+    descent: Descent, draw: Draw, alphabet: str, stop: int, seed: int, report: Callable[[int, float], None]
+) -> None:
     """Trains until step `stop`. A second process makes the batches."""
     batches = iter(DataLoader(Batches(draw, [seed, descent.done]), None, num_workers=1, prefetch_factor=16))
     descent.network.train()
     while descent.done < stop:
         loss = _loss(descent.network, next(batches), alphabet)
         descent.step(loss)
-        report(loss.item())
+        report(descent.done, loss.item())
 
 
 def _loss(network: WordNetwork, batch: Batch, alphabet: str) -> Tensor:
@@ -87,7 +89,7 @@ def _loss(network: WordNetwork, batch: Batch, alphabet: str) -> Tensor:
 
 
 def train_word_network(
-    corpus: Corpus, recipe: WordsRecipe, seed: int, checkpoint: Path, report: Callable[[float], None]
+    corpus: Corpus, recipe: WordsRecipe, seed: int, checkpoint: Path, report: Callable[[int, float], None]
 ) -> WordNetwork:
     """A run that was cut short resumes from `checkpoint`."""
     torch.manual_seed(seed)
@@ -96,13 +98,13 @@ def train_word_network(
     for stop in (round(share * recipe.steps) for share in ROUNDS):
         if descent.done < stop:
             if descent.done >= round(ROUNDS[0] * recipe.steps):
-                corpus.align(partial(_best_path, network.eval()))
+                corpus.align(partial(best_path, network.eval()))
             descend(descent, corpus.draw, WORDS, stop, seed, report)
     return network.eval()
 
 
 @torch.no_grad()
-def _best_path(network: WordNetwork, line: Writing) -> tuple[str, Array]:
+def best_path(network: WordNetwork, line: Writing) -> tuple[str, Array]:
     """What the network reads in a real line, and the column of each character."""
     scale = SPREAD / line.spread
     columns = 32 * int(np.ceil(line.ink.shape[1] * scale * widening(line.pitch) / 32))

@@ -89,7 +89,7 @@ def _mosaic(pool: list[Writing], rng: np.random.Generator) -> tuple[Tensor, Tens
 
 
 def train_finder(
-    corpus: Corpus, steps: int, seed: int, checkpoint: Path, report: Callable[[float], None]
+    corpus: Corpus, steps: int, seed: int, checkpoint: Path, report: Callable[[int, float], None]
 ) -> FinderNetwork:
     """A run that was cut short resumes from `checkpoint`."""
     torch.manual_seed(seed)
@@ -104,5 +104,5 @@ def train_finder(
         finding = functional.binary_cross_entropy_with_logits(cells[0], target[0])
         loss = 4 * finding + 3 * functional.smooth_l1_loss(cells[1:, inside], target[1:, inside], beta=0.05)
         descent.step(loss)
-        report(loss.item())
+        report(descent.done, loss.item())
     return network.eval()

@@ -17,7 +17,7 @@ from samehand.pipeline.synthesis.glyphs import cropped
 from samehand.pipeline.synthesis.scribe import Scribe
 from samehand.pipeline.synthesis.words import Writing
 from samehand.stages.arrays import Array
-from samehand.stages.segmentation.ink import darkness, runs
+from samehand.stages.ink import darkness, runs
 from samehand.stages.segmentation.line_image import with_full_contrast
 
 ROWS, UNIT = 64, 6.0  # real lines are kept this tall, with this spread
@@ -43,6 +43,11 @@ def read_zip(path: Path, part: str) -> Iterator[Transcribed]:
                 yield Transcribed(row["source"].split("/")[1], grey, unicodedata.normalize("NFC", row["value"]))
 
 
+def mislabelled(text: str, read: str) -> bool:
+    """Whether a transcript is so unlike what was read that it probably belongs to another picture."""
+    return Levenshtein.normalized_distance(text.lower(), read.lower()) > 0.65
+
+
 def straightened(grey: Array, text: str) -> Writing:
     """A picture of one line, made level and upright and brought to a standard size."""
     dark = with_full_contrast(darkness(grey, 25))
@@ -62,7 +67,9 @@ def straightened(grey: Array, text: str) -> Writing:
     left, right = (x + slant * down).min() - 2, (x + slant * down).max() + 2
     step = spread / UNIT
     start = left + slant * step * ROWS / 2
-    matrix = np.array([[step, -slant * step, start], [level[0] * step, step, np.polyval(level, left) - step * ROWS / 2]])
+    matrix = np.array(
+        [[step, -slant * step, start], [level[0] * step, step, np.polyval(level, left) - step * ROWS / 2]]
+    )
     size = (round((right - left) / step), ROWS)
     ink = cv2.warpAffine(dark, matrix, size, flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
     return Writing(ink, text, ROWS / 2, UNIT, slant=float(slant), real=True)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from samehand.pipeline.toml_file import Table
+from samehand.pipeline.intake.toml_file import Table
 
 
 class LinesRecipe(Table):

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import product
 
 from samehand.stages.alphabet import BLOT, DIGITS
-from samehand.stages.field.types.base import BLOTTED, RANGE_KEYS, FieldType, without_blots
+from samehand.stages.field.types.base import BLOTTED, RANGE_KEYS, FieldType, among_digits, without_blots
 from samehand.stages.form import Field
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -80,6 +80,7 @@ DATE = FieldType(
     value=_value,
     typed=_typed,
     numeric=True,
+    in_line=among_digits(dict.fromkeys(SEPARATORS, "/")),
     keys=(*RANGE_KEYS, "order"),
     spellings=_spellings,
     measure=lambda value: Decimal(day.toordinal()) if (day := _iso(value)) else None,

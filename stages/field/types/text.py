@@ -1,65 +1,70 @@
-"""Fields whose value is simply the characters written."""
+"""Fields of words: `text` as it is written, and `upper`, `lower` and `alnum` with their case folded."""
 
-import re
 from collections.abc import Callable
-from decimal import Decimal
+from dataclasses import replace
 
-from samehand.stages.alphabet import BLOT, DIGITS, LOWER, MARKS, SEPARATORS, UPPER
-from samehand.stages.field.types.base import AMOUNT_KEYS, BLOTTED, WRITTEN_KEYS, FieldType, without_blots
+from samehand.stages.alphabet import BLOT, DIGITS, LOWER, RING, SEPARATORS, UPPER
+from samehand.stages.field.types import characters
+from samehand.stages.field.types.base import BLOTTED, SEPARATOR, FieldType, without_blots, without_separators
 from samehand.stages.form import Field
 
 OTHER_CASE = 0.04
-SEPARATOR = 0.03
 # A mild lean toward the common letters of Latin-script words. It decides only between look-alikes, such as U and V.
 RARER = dict.fromkeys("bfgkpwy", 0.6) | dict.fromkeys("jqvxz", 0.3)
 # A bare upright stroke is an I among capitals and an l among small letters. Many samples of i have lost their dot.
 BARE_STROKE = {UPPER: {"l": 0.002}, LOWER: {"I": 0.003, "i": 0.15}}
+# What the word recogniser's classes mean in a field of letters, if not themselves.
+LOOK_ALIKE = {UPPER: dict(zip("0124568", "OIZYSGB", strict=True)), LOWER: dict(zip("012569", "olzsbg", strict=True))}
+ALIKE, FOREIGN = 0.3, 0.02  # the weights of those, and of what the type cannot hold
 
 
-def _without_separators(symbols: str, field: Field) -> tuple[str, str | None]:
-    text, blotted = without_blots(symbols)
-    between = "a dot, comma or dash stands between the characters" if re.search(r"\w\.+\w", text) else None
-    alone = "there is a mark but no character" if symbols and not text.strip(".") else None
-    return text.replace(".", ""), blotted or between or alone
+def _as_written(symbols: str, field: Field) -> tuple[str, str | None]:
+    text, reason = without_blots(symbols)
+    return " ".join(text.split()), reason
 
 
-def _typed_digits(text: str, field: Field) -> str:
-    if stray := re.search(r"[^0-9\s-]|^-", text):
-        raise ValueError(f"holds {stray[0]!r}, which a field of type digits cannot")
-    return re.sub(r"\D", "", text)
-
-
-def _plain(usual: str, other_case: str, fold: Callable[[str], str]) -> FieldType:
+def _folded(usual: str, other_case: str, fold: Callable[[str], str], signs: str) -> FieldType:
+    """Letters in one case, with spaces and these signs. Dots and commas that are not among them are left out."""
     weights = dict.fromkeys(usual, 1.0) | dict.fromkeys(other_case, OTHER_CASE)
     if usual.isalpha():
-        weights = {label: weight * RARER.get(label.lower(), 1) for label, weight in weights.items()} | BARE_STROKE[
-            usual
-        ]
-    weights |= dict.fromkeys(SEPARATORS, SEPARATOR) | {BLOT: BLOTTED}
+        weights = {label: weight * RARER.get(label.lower(), 1) for label, weight in weights.items()}
+        weights |= BARE_STROKE[usual]
+    weights |= dict.fromkeys(SEPARATORS + signs, SEPARATOR) | {BLOT: BLOTTED}
+
+    def symbol(label: str) -> str:
+        return "." if label in ".," and label not in signs else label if label == "ß" else fold(label)
+
+    def in_line(label: str) -> tuple[str, float]:
+        if label.isalpha() or label in f" {usual}{signs}{RING}{BLOT}.,":
+            return symbol(label)[0], OTHER_CASE**0.5 if label in other_case and label in "Il" else 1
+        return (alike, ALIKE) if (alike := LOOK_ALIKE.get(usual, {}).get(label)) else (BLOT, FOREIGN)
+
+    def value(symbols: str, field: Field) -> tuple[str, str | None]:
+        text, reason = without_blots(symbols) if "." in signs else without_separators(symbols, field)
+        alone = "there is a mark but no character" if text and not any(map(str.isalnum, text)) else None
+        return fold(" ".join(text.split())), reason or alone
+
     return FieldType(
         weight=lambda label: weights.get(label, 0),
-        symbol=lambda label: "." if label in SEPARATORS else fold(label),
-        value=_without_separators,
-        # People write accents and signs that no model has, so any text may be typed among letters.
-        typed=(lambda text, field: fold(" ".join(text.split()))) if other_case else _typed_digits,
-        numeric=not other_case,
-        measure=None if other_case else Decimal,
-        keys=WRITTEN_KEYS if other_case else AMOUNT_KEYS,
+        symbol=symbol,
+        value=value,
+        typed=lambda text, field: fold(" ".join(text.split())),  # people write signs that no model has
         verbatim=True,
-        words=bool(other_case),
+        words=True,
+        in_line=in_line,
     )
 
 
 TYPES = {
-    "digits": _plain(DIGITS, "", str),
-    "upper": _plain(UPPER, LOWER, str.upper),
-    "lower": _plain(LOWER, UPPER, str.lower),
-    "alnum": _plain(DIGITS + UPPER, LOWER, str.upper),
-    "any": FieldType(
-        weight=lambda label: BLOTTED if label == BLOT else 0.2 if label in MARKS else 1,
-        symbol=str,
-        value=lambda symbols, field: without_blots(symbols),
-        typed=lambda text, field: text,
-        verbatim=True,
+    "text": replace(
+        characters.TYPES["any"],
+        value=_as_written,
+        typed=lambda text, field: " ".join(text.split()),
+        words=True,
+        in_line=lambda label: (label, 1),
+        joined=True,
     ),
+    "upper": _folded(UPPER, LOWER, str.upper, "-'"),
+    "lower": _folded(LOWER, UPPER, str.lower, "-'"),
+    "alnum": _folded(DIGITS + UPPER, LOWER, str.upper, "-'.,/#"),
 }

@@ -1,0 +1,175 @@
+"""Reads a field from the word network's frames, in its writer's hand, under its own rules and values."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
+
+import numpy as np
+
+from samehand.stages.adaptation.output_layer import (
+    GUESSED,
+    VERIFIED,
+    OutputCorrection,
+    corrected_logits,
+    step_toward,
+)
+from samehand.stages.arrays import Array, normalise
+from samehand.stages.field.ctc import prefix_search
+from samehand.stages.field.language import Language, Prior, ValueModel
+from samehand.stages.field.paths import Hypothesis
+from samehand.stages.field.rules import SLIP, apply_rules, broken_rule, could_become, reading_of, value_of
+from samehand.stages.field.spelling import skeleton, spaced
+from samehand.stages.field.types import TYPES
+from samehand.stages.field.word_confidence import Support, group_of, signals
+from samehand.stages.form import Field
+from samehand.stages.model import WordModel
+from samehand.stages.records import OutputStep, Reading, WordFrames
+from samehand.stages.singlet.frames import FrameScorer
+
+WIDTH, FLOOR = 8, 1e-3  # of the beam search
+RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
+# The character reader's weight beside the word network's, and the most nats by which either may condemn a value.
+VOTE = {True: (1.0, 9.0, 9.0), False: (0.6, 5.0, 30.0)}  # for numeric fields, and for others
+TRUSTED = 0.5  # the least confidence at which a guess is learned from
+
+
+@dataclass(frozen=True)
+class WordField:
+    """A field to read."""
+
+    field: Field
+    words: WordFrames
+    values: str  # those verified in it, one to a line
+    by_characters: Reading | None  # the character reader's opinion
+
+
+class WordReader:
+    """Decodes by beam search, and joins the character reader's opinion in as a product of experts."""
+
+    def __init__(self, model: WordModel) -> None:
+        self.model = model
+        self.scorer = cache(lambda type_name: FrameScorer(model, type_name))
+        self.language = cache(lambda name: Language(model.language, model.alphabet, self.scorer(name).symbols))
+        self.values = lru_cache(64)(self._values)
+
+    def __call__(
+        self, one: WordField, correction: OutputCorrection | None, learn: bool = False
+    ) -> tuple[Reading, tuple[OutputStep, ...]]:
+        """The reading and, with `learn`, the step that the writer's profile may take toward it."""
+        field, kind, scorer = one.field, TYPES[one.field.type], self.scorer(one.field.type)
+        logits = corrected_logits(scorer, one.words, correction)
+        general = None if kind.numeric else Prior(self.language(field.type))
+        own = Prior(general.language, self.values(field.type, one.values)) if general and one.values else general
+        ink = _search(scorer.chances(logits, one.words.breaks), scorer.symbols, field, general, own)
+        found = _hypotheses(ink, own, one)
+
+        # The less clear the ink, the less a reading that breaks a rule says about the writer.
+        ruled = apply_rules(found, field, SLIP * max(math.exp(3 * max(ink.values())), 1e-5))
+        value, chance = ruled.values[0]
+        spellings = [text for text in ink if _value(text, one) == value]
+        plain = found if own is general else _hypotheses(ink, general, one)
+        support = Support(
+            chance,
+            ruled.by_ink,
+            sum(math.exp(h.score) for h in plain if value_of(h.symbols, field)[0] == value),
+            sum(math.exp(ink[text]) for text in spellings),
+            one.by_characters and _by_characters(one.by_characters, value),
+            general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
+        )
+        row = np.array(signals(support, len(value), one.words.sureness))
+        confidence = float(self.model.calibration.confidence(row[None], np.array([group_of(kind)]))[0])
+        reading = _with_doubts(reading_of(ruled, confidence, row), one)
+        if not (learn and spellings and reading.confidence > TRUSTED and not reading.reason):
+            return reading, ()
+        return reading, step_toward(scorer, one.words, logits, [max(spellings, key=ink.__getitem__)], GUESSED)
+
+    def verified(
+        self, words: WordFrames, field: Field, value: str, correction: OutputCorrection | None
+    ) -> tuple[OutputStep, ...]:
+        """The step that the writer's profile takes, now that the field's value is known."""
+        kind, scorer = TYPES[field.type], self.scorer(field.type)
+        spellings = [value] if kind.words else kind.spellings(value, field)
+        return step_toward(scorer, words, corrected_logits(scorer, words, correction), spellings, VERIFIED)
+
+    def _values(self, type_name: str, values: str) -> ValueModel:
+        return ValueModel(self.language(type_name), Counter(values.split("\n")))
+
+
+def _search(
+    chances: Array, symbols: list[str], field: Field, general: Prior | None, own: Prior | None
+) -> dict[str, float]:
+    """The log probabilities, by the ink, of the strings that any of three searches finds.
+
+    The first leaves out the field's values, so that they can never hide what else the ink may say.
+    """
+    weight: Callable[[str], float] = own or (lambda prefix: 0)
+    searches = [prefix_search(chances, symbols, general or weight, WIDTH, FLOOR)]
+    if own is not general:
+        searches.append(prefix_search(chances, symbols, weight, WIDTH, FLOOR / 10))
+    kept = (math.exp(score) for text, score in searches[-1].items() if not broken_rule(value_of(text, field)[0], field))
+    if (field.lexicon or field.pattern) and sum(kept) < 0.9:
+        viable = cache(lambda prefix: weight(prefix) if could_become(prefix, field) else -math.inf)
+        searches.append(prefix_search(chances, symbols, viable, RULED_WIDTH, RULED_FLOOR))
+    return {text: max(found.get(text, -math.inf) for found in searches) for one in searches for text in one}
+
+
+def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> list[Hypothesis]:
+    """The strings with their posterior log probabilities, best first."""
+    scores = {text: score + (prior.whole(text) if prior else 0) for text, score in ink.items()}
+    if other := one.by_characters:
+        kind, best = TYPES[one.field.type], max(scores.values())
+        vote, most, veto = VOTE[kind.numeric]
+        if kind.numeric and other.value not in [_value(text, one) for text in scores]:
+            scores[_symbols(str(other.value), one.field)] = best - veto
+        scores = {
+            text: max(score, best - veto) + vote * math.log(_by_characters(other, _value(text, one)) + math.exp(-most))
+            for text, score in scores.items()
+        }
+    shares = normalise(np.array(list(scores.values()))).tolist()
+    found = [Hypothesis(share, spaced(text, one.words.cells), ()) for text, share in zip(scores, shares, strict=True)]
+    return sorted(found, key=lambda hypothesis: -hypothesis.score)
+
+
+def _value(text: str, one: WordField) -> str:
+    return value_of(spaced(text, one.words.cells), one.field)[0]
+
+
+def _symbols(value: str, field: Field) -> str:
+    """A way to write a value."""
+    return (
+        value
+        if broken_rule(value, Field("", field.type)) or not value
+        else TYPES[field.type].spellings(value, field)[0]
+    )
+
+
+def _by_characters(reading: Reading, value: str) -> float:
+    """The character reader's probability of a value. It sees neither spaces nor accents."""
+    known = [(reading.value, reading.confidence), *reading.alternatives]
+    alike = (chance for other, chance in known if other == value or _same_letters(str(other), value))
+    return (
+        max(alike, default=0)
+        + 0.02 * reading.confidence * (1 - reading.confidence)
+        + 0.02 * (1 - reading.confidence) ** 2
+    )
+
+
+def _same_letters(first: str, second: str) -> bool:
+    return any(map(str.isalpha, first)) and skeleton(first) == skeleton(second)
+
+
+def _with_doubts(reading: Reading, one: WordField) -> Reading:
+    """With the reasons for review that the string itself does not show."""
+    numeric, other = TYPES[one.field.type].numeric, one.by_characters
+    doubts = [
+        reading.reason,
+        other.reason if numeric and other and other.value == reading.value else None,
+        "there is ink, but no writing was found" if one.words.inked and not reading.value else None,
+        "there are several lines" if numeric and len(one.words.breaks) else None,
+    ]
+    reason = next(filter(None, doubts), None)
+    if not (reading.value or reason or len(one.words.frames)):  # nothing was seen, so there is nothing to calibrate
+        return replace(reading, confidence=1.0)
+    return replace(reading, reason=reason)
