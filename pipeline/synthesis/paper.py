@@ -46,7 +46,9 @@ def ruling(shape: tuple[int, int], box: Array, unit: float, walls: Array | None,
     """Printed lines round writing that fills `box` (left, top, right, bottom): a rule, a cell, a comb or a grid."""
     rows, columns = shape
     layer, tilt, width = np.zeros(shape, np.uint8), rng.normal(0, 0.012), max(round(rng.uniform(0.05, 0.35) * unit), 1)
-    left, top, right, bottom = box + np.array([-1, -1, 1, 1]) * unit * (rng.exponential(1, 4) - 0.35)
+    left, top, right, bottom = box + np.array([-1, -1, 1, 1]) * unit * (
+        rng.exponential(1.2, 4) + np.array([0.3, 0, 0.3, -0.3])
+    )
 
     def level(y: float) -> Array:
         return np.array([[0, y - tilt * columns / 2], [columns, y + tilt * columns / 2]])
@@ -58,10 +60,10 @@ def ruling(shape: tuple[int, int], box: Array, unit: float, walls: Array | None,
     if walls is not None:
         start = top if chance < 0.7 else bottom - rng.uniform(1, 2.5) * unit
         lines = [level(bottom), *[level(top)] * (chance < 0.7), *(upright(x, start, bottom) for x in walls)]
-    elif chance < 0.4:
+    elif chance < (0.5 if box[2] - box[0] > 12 * unit else 0.15):
         lines = [level(box[3] + rng.normal(0, 0.5) * unit)]
     elif chance < 0.88:
-        ends = (top, bottom) if rng.random() < 0.5 else (0, rows)
+        ends = (top, bottom) if bottom - top > 5.5 * unit and rng.random() < 0.6 else (0, rows)
         sides = (level(top), level(bottom), upright(left, *ends), upright(right, *ends))
         lines = [side for side in sides if rng.random() < 0.75]
     else:

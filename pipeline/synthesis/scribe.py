@@ -23,10 +23,13 @@ class Scribe:
         self.rng, self.spare, self.fonts, self.hand = rng, spare, fonts, hand
         self.pen = SyntheticWriter(rng, rng.uniform(0.3, 0.8), rng.uniform(0, 0.35), words=True)
         self.chosen: dict[str, Font] = {}
+        self.small_capitals = {c for c in "abdefghlmnrt" if rng.random() < 0.4} if rng.random() < 0.09 else set()
 
     def glyph(self, character: str) -> Glyph | None:
         """None if the character cannot be written."""
-        if character in FRACTIONS:
+        if character in self.small_capitals and (capital := self.glyph(character.upper())):
+            return scaled(capital, 0.68)
+        if character in FRACTIONS and not (character in self.pen.shapes and self.rng.random() < 0.22):
             return self._fraction(*FRACTIONS[character].split("/"))
         if self.hand and len(own := np.flatnonzero(self.hand.labels == character)):
             return hand_glyph(self.hand, own[self.rng.integers(len(own))])

@@ -71,6 +71,8 @@ def write(text: str, scribe: Scribe, manner: Manner) -> Writing:
         spans.append((left, left + width))
         x = max(left + width + glyph.bearings[1] * size + manner.gap, x + 4)
         last, last_lower = ends[1] if character.isalnum() else None, character.islower()
+    if last is not None and rng.random() < (0.06 if manner.wobble else 0):  # the pen trails off
+        trace(ink, [smooth(last + np.outer([0, 0.5, 1], (rng.uniform(8, 30), 0)) + rng.normal(0, 1.5, (3, 2)))], 1)
     text = "".join(character for character, _ in glyphs)
     if manner.slips and text.strip():
         text = _slip(ink, text, np.array(spans), scribe)

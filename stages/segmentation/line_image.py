@@ -15,7 +15,7 @@ FAINTEST = 22  # of 255: less contrast than this is not stretched to full black
 
 def widening(pitch: float) -> float:
     """How much more to scale a line across than down. `pitch` is its width for each character, in spreads."""
-    return float(np.clip((PITCH / (pitch * SPREAD)) ** 0.65, 0.55, 1.6))
+    return float(np.clip((PITCH / (pitch * SPREAD)) ** 0.65, 0.7, 1.5))
 
 
 def with_full_contrast(dark: Array, most: float = np.inf) -> Array:

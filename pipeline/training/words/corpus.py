@@ -7,12 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
+from samehand.pipeline.synthesis.compose import compose
 from samehand.pipeline.synthesis.glyphs import font_glyphs
 from samehand.pipeline.synthesis.hands import Hand
 from samehand.pipeline.synthesis.scribe import Font, Scribe
 from samehand.pipeline.synthesis.texts import Texts
-from samehand.pipeline.synthesis.words import Manner, Writing, write
+from samehand.pipeline.synthesis.wear import reink
+from samehand.pipeline.synthesis.words import Manner, Writing, measured, write
 from samehand.pipeline.training.characters import validation_writers
+from samehand.pipeline.training.corpus import random_layout
 from samehand.pipeline.training.words.real_lines import Splicer, Transcribed, mislabelled, read_zip, straightened
 from samehand.pipeline.training.words.recipe import LinesRecipe, WordsRecipe
 from samehand.stages.alphabet import BLOT, FRACTIONS, RING, WORDS
@@ -20,7 +23,7 @@ from samehand.stages.arrays import Array
 
 Item = TypeVar("Item")
 IN_FONTS = "".join(c for c in WORDS if c not in (" ", RING, BLOT, *FRACTIONS) and (c < "Ā" or c in "œŒ€"))
-REAL, SPLICED, NUMBERS = 0.18, 0.13, 0.3  # shares of the lines drawn. The rest are synthetic words
+REAL, SPLICED, NUMBERS = 0.16, 0.12, 0.4  # shares of the lines drawn. The rest are synthetic words
 # Who writes synthetic words, words in capitals, and numbers.
 SCRIBES = ("print font", "several fonts", "script font", "strokes", "real hand", "type")
 MIXES = {
@@ -95,12 +98,25 @@ class Corpus:
         if chance < REAL + SPLICED and self.splicers and any(source.spliced for source in self.sources):
             splicer = pick(self.splicers, rng, [source.spliced for source in self.sources])
             return splicer.write(pick(self.words, rng).upper() if rng.random() < 0.12 else pick(self.words, rng), rng)
+        if chance > 1 - NUMBERS / 5 and self.hands:
+            return self._crowded(pick(pick(self.hands, rng), rng), rng)
         if chance > 1 - NUMBERS:
             number = self.synthetic(pick(self.numbers, rng), "numbers", rng)
-            return replace(number, text="") if rng.random() < 0.04 else number  # only its paper is then drawn
+            return replace(number, text="") if rng.random() < 0.03 else number  # only its paper is then drawn
         if rng.random() < 0.36:
             return self.synthetic(pick(self.words, rng).upper(), "capitals", rng)
         return self.synthetic(pick(self.words, rng), "words", rng)
+
+    def _crowded(self, hand: Hand, rng: np.random.Generator) -> Writing:
+        """Digits as the line network learns them, which may touch, lean and shrink. Many are round amounts."""
+        digits, zeros = np.flatnonzero(np.char.isdigit(hand.labels)), np.flatnonzero(hand.labels == "0")
+        if not len(zeros):
+            return self.draw(rng)
+        picks: list[int | str] = rng.choice(digits, rng.integers(1, 6)).tolist()
+        picks += ["."] * (rng.random() < 0.2) + rng.choice(zeros, pick([0, 0, 2, 3], rng)).tolist()
+        layout = replace(random_layout(rng), ligatures=0.3 * (rng.random() < 0.4))
+        line = compose(hand, picks + [".", "-"] * (rng.random() < 0.1), layout, rng)
+        return measured(reink(line.ink, layout.height, rng.uniform(0.55, 0.8)), "".join(line.labels))
 
     def synthetic(self, text: str, kind: str, rng: np.random.Generator) -> Writing:
         """The text by a made-up writer. `kind` is one of MIXES."""

@@ -29,7 +29,7 @@ def _field(rows: int, room: int, pool: list[Writing], rng: np.random.Generator) 
     count = 0 if rng.random() < 0.07 else max(int(rng.integers(1, fitting + 2)) - 1, 1) if fitting > 1 else 1
     lines = [pick(pool, rng) for _ in range(max(count, 1))]
     if count == 1 and rng.random() < 0.35:  # a table's cell
-        lines = [min((pick(pool, rng) for _ in range(12)), key=lambda line: line.ink.shape[1])]
+        lines = [next((line for _ in range(30) if len((line := pick(pool, rng)).text) < 3), lines[0])]
     scales = [unit * np.exp(rng.normal(0, [0.14, 0.07])) / line.spread for line in lines]
     widths = [line.ink.shape[1] * scale[0] for line, scale in zip(lines, scales, strict=True)]
     before, after = rng.exponential(2.5 * unit, 2) * (4 if rng.random() < 0.25 else 1)

@@ -32,7 +32,7 @@ def line_sample(writing: Writing, other: Writing, rng: np.random.Generator) -> A
     if rng.random() < 0.05:
         corner = np.array([0, rng.uniform(0, shape[0])])
         ink += warped(other, np.full(2, unit / other.spread), corner, shape, 0, rng)[:, ::-1] * rng.uniform(0.06, 0.28)
-    if rng.random() < (0.75 if writing.cells else 0.6 if len(writing.text) < 4 else 0.3):
+    if rng.random() < (0.75 if writing.cells else 0.6 if len(writing.text) < 4 else 0.38):
         walls = writing.cells and before + scale[0] * (writing.cells[0] + writing.cells[1] * np.arange(-2, 44))
         box = np.array([before, middle - 2 * unit, before + width, middle + 2 * unit])
         lines = ruling(shape, box, unit, walls, rng)
