@@ -11,6 +11,8 @@ import numpy as np
 
 from samehand.stages.arrays import Array
 
+SLACK = 0.05  # a prefix is dropped once it trails the best by this times the floor
+
 
 def prefix_search(
     chances: Array, symbols: Sequence[str], prior: Callable[[str], float], width: int, floor: float
@@ -24,31 +26,32 @@ def prefix_search(
     options: list[list[tuple[str, float]]] = [[] for _ in chances]
     for row, column, chance in zip(rows.tolist(), columns.tolist(), chances[rows, columns + 1].tolist(), strict=True):
         options[row].append((symbols[column + 1], chance))
-    beam, scale, paused = {"": [1.0, 0.0]}, 0.0, False  # the chance of ending in a blank, and in the last symbol
+    # For each prefix: its chance of ending in a blank, and in its last symbol, and the least worth trying after it.
+    beam, scale, paused = {"": (1.0, 0.0, floor)}, 0.0, False
     for blank, tried in zip(chances[:, 0].tolist(), options, strict=True):
         if paused and not tried:
             scale += math.log(blank + 1e-30)
             continue
         paused = not tried
-        grown = {text: [(closed + running) * (blank + 1e-30), 0.0] for text, (closed, running) in beam.items()}
-        for text, (closed, running) in beam.items():
+        grown = {text: [(closed + running) * (blank + 1e-30), 0.0] for text, (closed, running, _) in beam.items()}
+        for text, (closed, running, least) in beam.items():
             last = text[-1:] or " "
             for symbol, chance in tried:
-                if symbol != last:
-                    grown.setdefault(text + symbol, [0.0, 0.0])[1] += (closed + running) * chance
-                elif symbol == " ":
-                    grown[text][1] += (closed + running) * chance
-                else:
-                    grown[text][1] += running * chance
-                    grown.setdefault(text + symbol, [0.0, 0.0])[1] += closed * chance
+                if symbol == last:
+                    grown[text][1] += (closed + running if symbol == " " else running) * chance
+                if chance > least and (symbol != last or (closed and symbol != " ")):
+                    grown.setdefault(text + symbol, [0.0, 0.0])[1] += (closed + running * (symbol != last)) * chance
         ranked = nlargest(width, ((math.log(a + b) + prior(text), text) for text, (a, b) in grown.items() if a + b))
-        total = sum(grown[ranked[0][1]])
+        best, total = ranked[0][0], sum(grown[ranked[0][1]])
         scale += math.log(total)
-        least = ranked[0][0] + 1.5 * math.log(floor)
-        beam = {text: [end / total for end in grown[text]] for score, text in ranked if score >= least}
+        beam = {
+            text: (grown[text][0] / total, grown[text][1] / total, floor * SLACK * math.exp(best - score))
+            for score, text in ranked
+            if score > best + math.log(floor * SLACK)
+        }
     found: dict[str, float] = {}
-    for text, ends in beam.items():
-        found[text.rstrip()] = found.get(text.rstrip(), 0) + sum(ends)
+    for text, (closed, running, _) in beam.items():
+        found[text.rstrip()] = found.get(text.rstrip(), 0) + closed + running
     return {text: math.log(chance) + scale for text, chance in found.items()}
 
 

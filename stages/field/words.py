@@ -22,6 +22,8 @@ from samehand.stages.field.paths import Hypothesis
 from samehand.stages.field.rules import SLIP, apply_rules, broken_rule, could_become, reading_of, value_of
 from samehand.stages.field.spelling import skeleton, spaced
 from samehand.stages.field.types import TYPES
+from samehand.stages.field.types.base import FieldType
+from samehand.stages.field.types.number import DECIMALS
 from samehand.stages.field.word_confidence import Support, group_of, signals
 from samehand.stages.form import Field
 from samehand.stages.model import WordModel
@@ -32,6 +34,8 @@ WIDTH, FLOOR = 8, 1e-3  # of the beam search
 RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
 # The character reader's weight beside the word network's, and the most nats by which either may condemn a value.
 VOTE = {True: (1.0, 9.0, 9.0), False: (0.6, 5.0, 30.0)}  # for numeric fields, and for others
+UNLISTED = 0.02  # the share of its doubt that it gives to any value it has not listed
+FRACTION = 0.1  # and what it gives to one that may have been written as a fraction
 TRUSTED = 0.5  # the least confidence at which a guess is learned from
 
 
@@ -75,7 +79,7 @@ class WordReader:
             ruled.by_ink,
             sum(math.exp(h.score) for h in plain if value_of(h.symbols, field)[0] == value),
             sum(math.exp(ink[text]) for text in spellings),
-            one.by_characters and _by_characters(one.by_characters, value),
+            one.by_characters and _by_characters(one.by_characters, value, kind),
             general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
         )
         row = np.array(signals(support, len(value), one.words.sureness))
@@ -121,12 +125,15 @@ def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> l
     if other := one.by_characters:
         kind, best = TYPES[one.field.type], max(scores.values())
         vote, most, veto = VOTE[kind.numeric]
-        if kind.numeric and other.value not in [_value(text, one) for text in scores]:
-            scores[_symbols(str(other.value), one.field)] = best - veto
-        scores = {
-            text: max(score, best - veto) + vote * math.log(_by_characters(other, _value(text, one)) + math.exp(-most))
-            for text, score in scores.items()
-        }
+        if (
+            kind.numeric
+            and other.value
+            and not broken_rule(str(other.value), one.field)
+            and all(_value(text, one) != other.value for text in scores)
+        ):
+            scores[kind.spellings(str(other.value), one.field)[0]] = best - veto
+        seconds = {text: _by_characters(other, _value(text, one), kind) + math.exp(-most) for text in scores}
+        scores = {text: max(score, best - veto) + vote * math.log(seconds[text]) for text, score in scores.items()}
     shares = normalise(np.array(list(scores.values()))).tolist()
     found = [Hypothesis(share, spaced(text, one.words.cells), ()) for text, share in zip(scores, shares, strict=True)]
     return sorted(found, key=lambda hypothesis: -hypothesis.score)
@@ -136,28 +143,14 @@ def _value(text: str, one: WordField) -> str:
     return value_of(spaced(text, one.words.cells), one.field)[0]
 
 
-def _symbols(value: str, field: Field) -> str:
-    """A way to write a value."""
-    return (
-        value
-        if broken_rule(value, Field("", field.type)) or not value
-        else TYPES[field.type].spellings(value, field)[0]
-    )
-
-
-def _by_characters(reading: Reading, value: str) -> float:
-    """The character reader's probability of a value. It sees neither spaces nor accents."""
+def _by_characters(reading: Reading, value: str, kind: FieldType) -> float:
+    """The character reader's probability of a value. It sees no spaces or accents, and says nothing of fractions."""
+    if kind.numeric and value.endswith(tuple(DECIMALS.values())) and value != reading.value:
+        return FRACTION
+    same = skeleton if kind.words else str
     known = [(reading.value, reading.confidence), *reading.alternatives]
-    alike = (chance for other, chance in known if other == value or _same_letters(str(other), value))
-    return (
-        max(alike, default=0)
-        + 0.02 * reading.confidence * (1 - reading.confidence)
-        + 0.02 * (1 - reading.confidence) ** 2
-    )
-
-
-def _same_letters(first: str, second: str) -> bool:
-    return any(map(str.isalpha, first)) and skeleton(first) == skeleton(second)
+    listed = max((chance for other, chance in known if same(str(other)) == same(value)), default=0)
+    return listed + UNLISTED * (1 - reading.confidence)
 
 
 def _with_doubts(reading: Reading, one: WordField) -> Reading:

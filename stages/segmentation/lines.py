@@ -54,7 +54,7 @@ class LineFinder:
 
         A doubtful line is kept only if there is no other. `spaces` says whether a comb's empty cells matter.
         """
-        dark = darkness(region.crop, int(np.clip(min(region.crop.shape) // 2, 9, 41))) if region.lone else region.ink
+        dark = _picture(region)
         low, aim, high = SIZES
         scale = aim / rough_spread(dark)
         votes = self._votes(dark, scale)
@@ -80,10 +80,22 @@ class LineFinder:
         small = cv2.resize(dark, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         across, down = size / dark.shape[::-1]
         cells = self.network(framed(small)[None, None])[0][0]
-        row, column = np.nonzero(cells[0] > -2)
+        row, column = np.nonzero(cells[0] > -3)
         odds, lower, spread, pitch = cells[:, row, column]
         x, y = (column + 0.5) * STRIDE - EDGE, (row + 0.5 + lower) * STRIDE - EDGE
         return Votes(x / across - 0.5, y / down - 0.5, spread - np.log(down), pitch, 1 / (1 + np.exp(-odds)))
+
+
+def _picture(region: Region) -> Array:
+    """The field's darkness. On a form, that is what lies in its box, and its own writing wherever that strays."""
+    if not (region.lone or region.grey):
+        return region.ink
+    dark = darkness(region.crop, int(np.clip(min(region.crop.shape) // 2, 9, 41)))
+    if region.lone:
+        return dark
+    (x, y, width, height), own = region.inside, cv2.dilate(solid(region.ink), np.ones((3, 3), np.uint8))
+    own[y + 2 : y + height - 2, x : x + width] = 1
+    return dark * own
 
 
 def rough_spread(dark: Array) -> float:

@@ -61,9 +61,8 @@ def _with_writing(region: Region, page: RegisteredPage, blobs: Blobs, index: int
     if page.template.print.level[top - 2, (left + right) // 2] and ink[y - 2, x : x + width].max() > SOLID:
         flaw = flaw or "the box's top line may hide a stroke, such as the bar of a 7"
     count = page.template.fields[index].cells
-    if ink is region.ink and not (flaw or count):
-        return region
-    return replace(region, ink=ink, flaw=flaw, cells=comb_cells(ink, region.inside, count) if count else "")
+    grey = 0 < pen < BLACK and not page.template.print.solid[top + 3 : bottom - 3, left + 3 : right - 3].any()
+    return replace(region, ink=ink, flaw=flaw, cells=comb_cells(ink, region.inside, count) if count else "", grey=grey)
 
 
 def _pen(ink: Array, floor: float) -> int:
