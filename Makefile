@@ -1,31 +1,38 @@
 # `make demo` and `make test` need only Python 3.11 or newer. They set up .venv when it is missing or stale.
+ifeq ($(OS),Windows_NT)
+PYTHON ?= py
+VENV_PYTHON := ".venv/Scripts/python"
+else
 PYTHON ?= python3
-BIN := .venv/bin
+VENV_PYTHON := .venv/bin/python
+endif
+RUN := $(VENV_PYTHON) -m
+TOUCH = @$(VENV_PYTHON) -c "import pathlib; pathlib.Path('$@').touch()"
 
 .PHONY: demo test lint
 
 demo: .venv/.product
-	$(BIN)/samehand demo
+	$(RUN) samehand demo
 
 test: .venv/.test
-	$(BIN)/pytest -q -n 2
+	$(RUN) pytest -q -n 2
 
 lint: .venv/.lint
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy
 
-$(BIN)/python:
+.venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv
 
-.venv/.product: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e .
-	@touch $@
+.venv/.product: pyproject.toml | .venv/pyvenv.cfg
+	$(RUN) pip install -q -e .
+	$(TOUCH)
 
-.venv/.test: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e '.[cluster,test]'
-	@touch $@
+.venv/.test: pyproject.toml | .venv/pyvenv.cfg
+	$(RUN) pip install -q -e ".[cluster,plots,test]"
+	$(TOUCH)
 
 .venv/.lint: .venv/.test
-	$(BIN)/pip install -q -e '.[lint]'
-	@touch $@
+	$(RUN) pip install -q -e ".[lint]"
+	$(TOUCH)

@@ -10,7 +10,7 @@ import sys
 import click
 
 from samehand.pipeline.errors import SamehandError
-from samehand.pipeline.process import tune_process
+from samehand.pipeline.process import tune_process, write_utf8
 from samehand.pipeline.terminal import printable
 
 
@@ -36,6 +36,7 @@ def cli() -> None:
 def main() -> None:
     """Runs the command line, and turns a refusal into a message and exit status 2."""
     tune_process()
+    write_utf8()
     try:
         cli(prog_name="samehand")
     except (SamehandError, OSError) as error:

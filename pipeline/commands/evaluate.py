@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from samehand.pipeline.commands._options import PATH, reading_options
-from samehand.pipeline.errors import UsageError
+from samehand.pipeline.commands._options import PATH, config_option, setting_options
+from samehand.pipeline.errors import UsageError, need_extra
 from samehand.pipeline.evaluation import studies
 
 STUDIES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(studies.__path__)]
@@ -27,7 +27,8 @@ STUDIES = [module.name.replace("_", "-") for module in pkgutil.iter_modules(stud
 @click.option("--quick", is_flag=True, help="Compare only the default method with none; run a study small.")
 @click.option("--plots", type=PATH, metavar="DIR", help="Save pictures here.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON in place of tables.")
-@reading_options
+@setting_options("reading")
+@config_option
 def command(
     inputs: tuple[Path, ...],
     truth: Path | None,
@@ -45,6 +46,7 @@ def command(
     now. Without one, INPUT is an .npz of characters, on whose test writers all methods are compared.
     """
     if plots:
+        need_extra("--plots", "matplotlib", "plots")
         plots.mkdir(parents=True, exist_ok=True)
     tables = [path for path in inputs if path.suffix.lower() == ".csv"]
     if study:

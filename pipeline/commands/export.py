@@ -4,13 +4,13 @@ from pathlib import Path
 
 import click
 
-from samehand.pipeline.commands._options import output_options, state_option
+from samehand.pipeline.commands._options import setting_options, state_option
 from samehand.pipeline.errors import UsageError
 
 
 @click.command()
 @state_option
-@output_options
+@setting_options("output")
 def command(state: Path, format: str | None, output: Path | None) -> None:
     """Write every stored result, with its corrections, in order of arrival."""
     from samehand.pipeline.output import choose_format, write_results

@@ -28,6 +28,11 @@ def _numbered(path: Path, suffix: str, count: int) -> list[Path]:
     return [path.with_name(f"{path.stem}{suffix}{f'-{n + 1}' if count > 1 else ''}.png") for n in range(count)]
 
 
+def _seen_from(folder: Path, path: Path) -> str:
+    """The path as a form file in the folder gives it. No relative path leads to another Windows drive."""
+    return (Path(os.path.relpath(path, folder)) if path.drive == folder.drive else path).as_posix()
+
+
 @command.command()
 @click.argument("blanks", nargs=-1, required=True, type=PATH, metavar="BLANK...")
 @click.option("--output", "-o", type=PATH, metavar="FILE", help="The form file.  [default: NAME.toml]")
@@ -68,7 +73,7 @@ def new(blanks: tuple[Path, ...], output: Path | None, name: str | None, filled:
         Image.fromarray(draft.blank).save(path)
     for path, draft in zip(pictures, drafts, strict=True):
         draw_fields(draft.blank, draft.fields).save(path)
-    names = [Path(os.path.relpath(path.resolve(), output.parent.resolve())).as_posix() for path in made or sources]
+    names = [_seen_from(output.parent.resolve(), path.resolve()) for path in made or sources]
     output.write_text(form_text(name, names, fields), "utf-8")
     kinds = Counter("comb" if field.cells else "box" if field.type == "alnum" else field.type for field in fields)
     counts = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from samehand.pipeline.commands._options import output_options, reading_options
+from samehand.pipeline.commands._options import config_option, setting_options
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.terminal import progress_bar
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH|-]...")
-@reading_options
-@output_options
+@setting_options("reading", "output")
+@config_option
 def command(paths: tuple[str, ...], **flags: Any) -> None:
     """Read scans from files, folders or standard input."""
     from samehand.pipeline.intake import STDIN, walk

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from samehand.pipeline.commands._options import PATH, reading_options
+from samehand.pipeline.commands._options import config_option, setting_options
 from samehand.pipeline.terminal import printable
 
 
@@ -17,9 +17,8 @@ class OneLine(logging.Formatter):
 
 
 @click.command()
-@click.option("--inbox", type=PATH, metavar="DIR", help="The folder that scans arrive in.")
-@click.option("--outbox", type=PATH, metavar="DIR", help="Write each result here, and again with each revision.")
-@reading_options
+@setting_options("reading", "daemon")
+@config_option
 def command(**flags: Any) -> None:
     """Read every scan that arrives in a folder, until stopped.
 

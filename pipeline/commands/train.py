@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from samehand.pipeline.commands._options import PATH
-from samehand.pipeline.errors import UsageError
+from samehand.pipeline.errors import UsageError, need_extra
 from samehand.pipeline.terminal import console, print_table, printable, progress_bar
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ def command(
     _check_out(out)
     if plots and not strokes:
         raise UsageError("--plots draws the tie-breakers, so it needs --strokes")
+    if plots:
+        need_extra("--plots", "matplotlib", "plots")
     if data.suffix.lower() != ".toml":
         _from_characters(data, out, strokes, plots, calibrator or "logistic")
     elif strokes or calibrator:

@@ -1,13 +1,12 @@
 """Reads the list of values that a field may have."""
 
-import csv
 import re
 import unicodedata
 from pathlib import Path
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.forms.typed import typed_value
-from samehand.pipeline.intake.toml_file import read_text
+from samehand.pipeline.intake.tables import read_table
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 
@@ -31,10 +30,6 @@ def load_lexicon(source: str | list[str], folder: Path, field: Field) -> frozens
 
 
 def _first_column(path: Path, field: Field) -> list[str]:
-    text = read_text(path)
+    """A list whose first line has no delimiter is split at tabs alone, or at commas if it is a CSV file."""
     commas = path.suffix.lower() == ".csv" and not TYPES[field.type].decimal_comma
-    delimiter = next((mark for mark in "\t;" if mark in text.strip().partition("\n")[0]), "," if commas else "\t")
-    try:
-        return [row[0] for row in csv.reader(text.splitlines(), delimiter=delimiter) if row]
-    except csv.Error as error:
-        raise UsageError(f"{path}: {error}") from error
+    return [line.cells[0] for line in read_table(path, "\t;," if commas else ";\t")]

@@ -1,7 +1,8 @@
 """Writes form files."""
 
-import json
 from dataclasses import fields as attributes
+
+import tomlkit
 
 from samehand.stages.form import Field
 
@@ -23,21 +24,16 @@ GUIDE = """\
 
 def form_text(name: str, blanks: list[str], fields: list[Field]) -> str:
     """A commented form file. `blanks` are the paths of its pages' images, relative to it."""
-    head = f"{GUIDE}\nname = {_toml(name)}\nblank = {_toml(blanks[0] if len(blanks) == 1 else blanks)}\n"
-    return head + "".join(map(_table, fields))
+    form = {"name": name, "blank": blanks[0] if len(blanks) == 1 else blanks, "field": list(map(_table, fields))}
+    return f"{GUIDE}\n{tomlkit.dumps(form)}"
 
 
-def _table(field: Field) -> str:
-    given = {a.name: getattr(field, a.name) for a in attributes(field) if getattr(field, a.name) != a.default}
+def _table(field: Field) -> dict[str, object]:
+    """The keys that differ from their defaults."""
+    table = {a.name: value for a in attributes(field) if (value := getattr(field, a.name)) not in (a.default, None)}
+    if isinstance(field.lexicon, frozenset):
+        table["lexicon"] = sorted(field.lexicon)
     if field.options:
-        given["options"] = dict(field.options)
-    return "\n[[field]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in given.items())
-
-
-def _toml(value: object) -> str:
-    """JSON's strings, numbers, booleans and arrays are also TOML's."""
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(sorted(value) if isinstance(value, frozenset) else value, ensure_ascii=False).replace(
-        "\x7f", "\\u007f"
-    )
+        table["options"] = tomlkit.inline_table()
+        table["options"].update(field.options)
+    return table

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Protocol
@@ -53,6 +54,9 @@ class Pages(Protocol):
 
     def page(self, index: int) -> Array:
         """The page as uint8 grey."""
+
+    def close(self) -> None:
+        """Frees what the decoder holds."""
 
 
 def is_scan(name: str) -> bool:
@@ -160,12 +164,13 @@ def decode(file: BinaryIO, source: str, limits: Limits) -> Iterator[Scan]:
     except Exception as error:
         yield Scan(source, 1, None, cause(error))
         return
-    for index in range(pages.count):
-        try:
-            scan = Scan(source, index + 1, pages.page(index))
-        except Exception as error:
-            scan = Scan(source, index + 1, None, cause(error))
-        yield scan
+    with closing(pages):
+        for index in range(pages.count):
+            try:
+                scan = Scan(source, index + 1, pages.page(index))
+            except Exception as error:
+                scan = Scan(source, index + 1, None, cause(error))
+            yield scan
 
 
 def cause(error: Exception) -> str:

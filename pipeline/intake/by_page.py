@@ -42,6 +42,7 @@ class PageDecoder:
     def close(self) -> None:
         """Closes the file, if one is open."""
         if self.opened:
+            self.opened[2].close()
             self.opened[1].close()
         self.opened = None
 

@@ -1,7 +1,7 @@
 """Tells whether a scanner has finished with a file."""
 
-import fcntl
 import os
+import signal
 import sys
 from enum import Enum
 
@@ -42,10 +42,13 @@ def progress(path: str, limits: Limits) -> Progress:
 def may_be_open(path: str) -> bool:
     """False only if the system vouches that nobody has the file open for writing.
 
-    Linux does so by granting a read lease, on a local disk, to the file's owner. Callers must ignore SIGIO.
+    Linux does so by granting a read lease, on a local disk, to the file's owner. Call this on the main thread.
     """
     if sys.platform != "linux":
         return True
+    import fcntl
+
+    signal.signal(signal.SIGIO, signal.SIG_IGN)  # sent if someone opens the file during the lease
     try:
         with open(path, "rb") as file:
             fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)

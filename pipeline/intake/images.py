@@ -59,6 +59,10 @@ class ImageFile:
             grey = cv2.resize(grey, None, fx=fx, fy=fy)
         return grey
 
+    def close(self) -> None:
+        """Frees the image."""
+        self.image.close()
+
 
 def to_grey(image: Image.Image) -> Array:
     """Any mode of image as uint8 grey. What is transparent becomes paper."""

@@ -1,6 +1,8 @@
 """Renders PDF files into grey pages."""
 
 import math
+import threading
+from contextlib import closing
 from typing import BinaryIO
 
 import numpy as np
@@ -15,29 +17,40 @@ POSTER = 1.2e6  # square points: a little more than A3
 SCAN = 1e6  # pixels
 
 
+_pdfium = threading.RLock()  # PDFium is not thread-safe, even across documents
+
+
 class PdfFile:
-    """A PDF of any number of pages."""
+    """A PDF of any number of pages. It must be closed, or the garbage collector would do so without the lock."""
 
     def __init__(self, file: BinaryIO, limits: Limits) -> None:
         self.limits = limits
+        with _pdfium:
+            try:
+                self.document = pypdfium2.PdfDocument(file)
+            except pypdfium2.PdfiumError as error:
+                if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+                    raise ScanError("the PDF is encrypted: save a copy without the password") from error
+                raise ScanError(f"the PDF is damaged or cut short: {error}") from error
+            self.count = len(self.document)
         try:
-            self.document = pypdfium2.PdfDocument(file)
-        except pypdfium2.PdfiumError as error:
-            if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
-                raise ScanError("the PDF is encrypted: save a copy without the password") from error
-            raise ScanError(f"the PDF is damaged or cut short: {error}") from error
-        self.count = len(self.document)
-        limits.check_pages(self.count)
+            limits.check_pages(self.count)
+        except ScanError:
+            self.close()
+            raise
 
     def page(self, index: int) -> Array:
         """The page as uint8 grey."""
-        page = self.document[index]
-        try:
+        with _pdfium, closing(self.document[index]) as page:
             scale = self._scale(page)
             self.limits.check_pixels(*(side * scale for side in page.get_size()))
-            return np.array(page.render(scale=scale, grayscale=True).to_numpy()).squeeze()
-        finally:
-            page.close()
+            with closing(page.render(scale=scale, grayscale=True)) as bitmap:
+                return np.array(bitmap.to_numpy()).squeeze()
+
+    def close(self) -> None:
+        """Frees the document."""
+        with _pdfium:
+            self.document.close()
 
     def _scale(self, page: pypdfium2.PdfPage) -> float:
         """Pixels to a point. A scan whose false dpi made a poster of it is not enlarged."""

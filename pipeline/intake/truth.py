@@ -1,7 +1,5 @@
 """Reads truth files, and finds the page that each row is about."""
 
-import csv
-import io
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.intake.toml_file import read_text
+from samehand.pipeline.intake.tables import read_table
 
 COLUMNS = ("source", "page", "field", "value")
 Page = TypeVar("Page")
@@ -28,20 +26,13 @@ class Truth:
 
 def load_truth(path: Path) -> list[Truth]:
     """The rows under the header, which may be separated by commas, semicolons or tabs."""
-    text = unicodedata.normalize("NFC", read_text(path))
-    for delimiter in ",;\t":
-        rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            header = next(
-                (names for row in rows if set(names := [c.strip().lower() for c in row]) >= set(COLUMNS)), None
-            )
-            if header:
-                if repeated := [name for name in COLUMNS if header.count(name) > 1]:
-                    raise UsageError(f"{path}: the column {repeated[0]} is there twice")
-                return [_truth(header, row, f"{path}, line {rows.line_num}") for row in rows if "".join(row).strip()]
-        except csv.Error as error:
-            raise UsageError(f"{path}, line {rows.line_num}: {error}") from error
-    raise UsageError(f"{path} needs a header line with the columns {', '.join(COLUMNS)}")
+    lines = read_table(path, ",;\t", COLUMNS)
+    if not lines:
+        raise UsageError(f"{path} needs a header line with the columns {', '.join(COLUMNS)}")
+    header = lines[0].names
+    if repeated := [name for name in COLUMNS if header.count(name) > 1]:
+        raise UsageError(f"{path}: the column {repeated[0]} is there twice")
+    return [_truth(header, line.cells, f"{path}, line {line.number}") for line in lines[1:]]
 
 
 def _truth(header: list[str], row: list[str], where: str) -> Truth:

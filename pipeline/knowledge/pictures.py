@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from matplotlib.figure import Figure
-from matplotlib.patches import Circle
-
 from samehand.pipeline.knowledge.explanations import StrokeExplainer
 from samehand.stages.arrays import Array
 
@@ -15,6 +12,9 @@ def draw_regions(pairs: list[tuple[StrokeExplainer, Array]], path: Path) -> None
     Each class shows its own confirmed strokes in red, and all the pair's informative disks in blue.
     Labels are given as code points, since the font may lack their script.
     """
+    from matplotlib.figure import Figure  # an extra
+    from matplotlib.patches import Circle
+
     figure = Figure(figsize=(2.2 * len(pairs), 4.6), layout="constrained")
     for column, (explainer, means) in zip(figure.subplots(2, len(pairs), squeeze=False).T, pairs, strict=True):
         for axes, label, mean in zip(column, explainer.classes_, means, strict=True):

@@ -27,11 +27,11 @@ class Engine:
         """The model and the forms are those that the settings name, unless they are given."""
         self.settings = settings
         self.model = model or load_model(settings.model)
-        self.recogniser = Recogniser(
-            self.model, _named_forms(settings) if forms is None else forms, settings.strategy, settings.half_life
-        )
-        self.decoder = PageDecoder(settings)
+        forms = _named_forms(settings) if forms is None else forms
         self._blas = ThreadpoolController().select(user_api="blas")
+        with self.one_thread():
+            self.recogniser = Recogniser(self.model, forms, settings.strategy, settings.half_life)
+        self.decoder = PageDecoder(settings)
         self._check()
 
     @property
@@ -51,7 +51,7 @@ class Engine:
         return Policy(self.model.calibration, self.settings.max_error, audit, dict(floors))
 
     def one_thread(self) -> AbstractContextManager[object]:
-        """The matrices are small, so a second BLAS thread only spins. It also changes the order of sums."""
+        """Holds BLAS to one thread. A second only spins, and changes the order of sums and so the results."""
         return self._blas.limit(limits=1)
 
     def _check(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -27,6 +28,20 @@ def _writer_source(value: str) -> str:
     return value
 
 
+WriterId = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True), AfterValidator(writer_id)]
+WriterSource = Annotated[str, AfterValidator(_writer_source)]
+
+
+@dataclass(frozen=True)
+class Flag:
+    """Gives a setting a flag of its own name, in the commands that take this `group` of them."""
+
+    help: str
+    metavar: str | None = None
+    group: str = "reading"
+    opposite: str | None = None  # of a switch
+
+
 class Pool(Table):
     """Worker processes that share some stages."""
 
@@ -37,28 +52,50 @@ class Pool(Table):
 class Settings(Limits):
     """docs/settings.md describes each."""
 
-    form: Annotated[list[Path], BeforeValidator(lambda one: one if isinstance(one, list | tuple) else [one])] = []
-    type: Annotated[str, one_of(TYPES)] | None = None
-    writer: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True), AfterValidator(writer_id)] | None = None
-    writer_from: Annotated[str, AfterValidator(_writer_source)] | None = None
-    state: Path | None = None
-    adapt: bool = True
-    two_pass: bool = False
-    model: Annotated[str, BeforeValidator(str)] = "default"
-    max_error: float = Field(0.005, gt=0, lt=1)
-    format: str | None = None
-    output: Path | None = None
-    adaptation: Annotated[str, one_of([*METHODS, "none"])] = "map"
-    field_classifier: Annotated[str, one_of([*CLASSIFIERS, "none"])] = "quadratic"
+    form: Annotated[
+        list[Path],
+        BeforeValidator(lambda one: one if isinstance(one, list | tuple) else [one]),
+        Flag("A form file; repeat for several. Without one, each image is one field.", "FILE"),
+    ] = []
+    type: Annotated[
+        Annotated[str, one_of(TYPES)] | None,
+        Flag("That lone field's type.  [default: digits; any under your own model]", "TYPE"),
+    ] = None
+    writer: Annotated[WriterId | None, Flag("Who wrote the pages.", "ID")] = None
+    writer_from: Annotated[
+        WriterSource | None, Flag("Where each page's writer is named.", "folder|file|field:NAME")
+    ] = None
+    state: Annotated[Path | None, Flag("Keep results and writers' profiles here.", "DIR")] = None
+    adapt: Annotated[bool, Flag("Without adaptation, each character is read alone.", opposite="no-adapt")] = True
+    two_pass: Annotated[bool, Flag("Let each writer's later pages inform the earlier ones.", opposite="one-pass")] = (
+        False
+    )
+    model: Annotated[str, BeforeValidator(str), Flag("default, chaincode, or a model you trained.", "NAME|PATH")] = (
+        "default"
+    )
+    max_error: Annotated[
+        float, Field(gt=0, lt=1), Flag("Largest share of wrong fields among those accepted.", "RATE")
+    ] = 0.005
+    format: Annotated[
+        str | None,
+        Flag("jsonl, csv, xlsx, text or table.  [default: table on a terminal, else jsonl]", "FORMAT", "output"),
+    ] = None
+    output: Annotated[Path | None, Flag("Write the results here.", "FILE", "output")] = None
+    adaptation: Annotated[str, one_of([*METHODS, "none"]), Flag("The adaptation method.", "METHOD")] = "map"
+    field_classifier: Annotated[str, one_of([*CLASSIFIERS, "none"]), Flag("The field classifier.", "METHOD")] = (
+        "quadratic"
+    )
     starts: int | None = Field(None, ge=1, le=len(STARTS) + 1)
     half_life: float = Field(HALF_LIFE, ge=10)
     audit: float = Field(0.02, ge=0, le=1)
-    jobs: int | None = Field(None, ge=1, le=256)
+    jobs: Annotated[int | None, Field(ge=1, le=256), Flag("Read in this many worker processes.", "N")] = None
     pool: list[Pool] = []
-    cluster: str | None = None
+    cluster: Annotated[str | None, Flag("A Dask scheduler, whose workers take the stateless stages.", "ADDRESS")] = None
     deadline: float = Field(60, gt=0)
-    inbox: Path | None = None
-    outbox: Path | None = None
+    inbox: Annotated[Path | None, Flag("The folder that scans arrive in.", "DIR", "daemon")] = None
+    outbox: Annotated[Path | None, Flag("Write each result here, and again with each revision.", "DIR", "daemon")] = (
+        None
+    )
     settle: float = Field(1, ge=0)
     patience: float = Field(15, ge=0)
 

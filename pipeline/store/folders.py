@@ -1,6 +1,7 @@
 """Where files go in a state folder and an outbox, and how they are written so that a crash leaves no half."""
 
 import os
+import sys
 from pathlib import Path
 
 
@@ -47,10 +48,10 @@ def write_whole(path: Path, data: bytes, mode: int = 0o600, durably: bool = True
     partial.replace(path)
 
 
-def sync(*paths: Path) -> None:
-    """Waits until these files, or the names in these folders, would survive a power cut."""
-    for path in paths:
-        handle = os.open(path, os.O_RDONLY)
+def sync(*folders: Path) -> None:
+    """Waits until the names in these folders would survive a power cut. Windows offers no such call."""
+    for folder in folders if sys.platform != "win32" else ():
+        handle = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(handle)
         finally:

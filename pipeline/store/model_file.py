@@ -42,7 +42,7 @@ def save_model(model: Model, path: Path) -> None:
 
 def load_model(name: str) -> Model:
     """A bundled model by its name, or any other by its path."""
-    place = files("samehand") / f"configs/models/{name}.model" if name in BUNDLED else Path(name)
+    place = files("samehand.configs") / f"models/{name}.model" if name in BUNDLED else Path(name)
     try:
         return parse_model(place.read_bytes(), name)
     except OSError as error:

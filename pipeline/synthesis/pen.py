@@ -19,7 +19,7 @@ _CATMULL_ROM = _STEPS @ np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [
 @cache
 def prototypes() -> dict[str, list[list[Array]]]:
     """For each character its shapes, each a list of (points, 2) polylines."""
-    table = tomllib.loads((files("samehand") / "configs/strokes.toml").read_text("utf-8"))
+    table = tomllib.loads((files("samehand.configs") / "strokes.toml").read_text("utf-8"))
     return {character: [_polylines(shape) for shape in shapes] for character, shapes in table.items()}
 
 

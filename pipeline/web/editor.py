@@ -1,5 +1,6 @@
 """The form editor. Files come from the browser and go back to it, so the server touches none of the user's own."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -126,7 +127,7 @@ def _workspace(scratch: Path, workspace: UUID) -> Iterator[Path]:
         folder.mkdir(exist_ok=True)
         yield folder
     except (UsageError, OSError) as error:
-        raise UsageError(str(error).replace(f"{folder / CHECKED}: ", "").replace(f"{folder}/", "")) from error
+        raise UsageError(str(error).replace(f"{folder / CHECKED}: ", "").replace(f"{folder}{os.sep}", "")) from error
 
 
 async def _body(request: Request) -> bytes:

@@ -1,5 +1,6 @@
 """Serves the page on loopback, behind its guard."""
 
+import mimetypes
 import secrets
 import signal
 import socket
@@ -22,10 +23,14 @@ from samehand.pipeline.web.ledger_thread import LedgerThread
 
 HOST = "127.0.0.1"
 HERE = Path(__file__).parent
+# Python takes these from the Windows registry, where other programs often set them wrongly.
+MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 
 
 def make_app(working: LedgerThread, browsing: LedgerThread, scratch: Path, token: str) -> FastAPI:
     """The queue uses its own database connection, so that a slow chart never keeps a reviewer waiting."""
+    for suffix, media_type in MEDIA_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = FastAPI(openapi_url=None)
 
     @app.middleware("http")

@@ -6,7 +6,8 @@ import sys
 from importlib.resources import files
 
 import pytest
-from daemon.rig import drop, encoded, fill_inbox, page, stored, until
+import zmq
+from daemon.rig import PATIENCE, drop, encoded, fill_inbox, page, stored, until
 from support import COMMAND
 
 import samehand
@@ -14,6 +15,8 @@ from samehand.pipeline.intake.by_page import FilePage
 from samehand.pipeline.learning.corrections import Corrector
 from samehand.pipeline.run.coordinator import Coordinator
 from samehand.pipeline.run.executors import dask as cluster
+from samehand.pipeline.run.executors import zeromq
+from samehand.pipeline.run.executors.protocol import connect, encode
 from samehand.pipeline.run.executors.start import start_workers
 from samehand.pipeline.run.jobs import file_job
 from samehand.pipeline.run.order import Order
@@ -21,6 +24,13 @@ from samehand.pipeline.run.settings import Settings, make_settings
 from samehand.pipeline.store.ledger import Ledger
 
 ALONE = [{"stages": [stage]} for stage in ("segmentation", "features", "singlet")]
+# As OPENBLAS_NUM_THREADS=4 would on a larger machine. While the thread that set a limit lives, no other may.
+FOUR_THREADS = """
+import concurrent.futures, cv2, threadpoolctl
+cv2.setNumThreads(4)
+with concurrent.futures.ThreadPoolExecutor(1) as thread:
+    thread.submit(threadpoolctl.threadpool_limits, 4).result()
+"""
 
 
 @pytest.mark.parametrize(
@@ -92,6 +102,34 @@ def test_a_dask_cluster_gives_the_same_results_and_may_die(tmp_path, monkeypatch
     assert stored(tmp_path / "a") == stored(tmp_path / "b") == stored(tmp_path / "c")
 
 
+def test_a_dask_workers_threads_change_no_stored_byte(survey, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    options = {"form": survey.form, "writer_from": "folder"}
+    samehand.read(survey.scans, state=tmp_path / "a", **options)
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=3, host="127.0.0.1", dashboard_address=None) as dask,
+        distributed.Client(dask) as client,
+    ):
+        client.run(exec, FOUR_THREADS, {})
+        samehand.read(survey.scans, state=tmp_path / "b", jobs=1, cluster=dask.scheduler_address, **options)
+        assert sum(prefix.state_counts["memory"] for prefix in dask.scheduler.task_prefixes.values()) > 6
+    assert stored(tmp_path / "a") == stored(tmp_path / "b")
+
+
+def test_workers_on_loopback_tcp_read_alike_and_only_they_can_connect(tmp_path, monkeypatch):
+    """As on Windows."""
+    monkeypatch.setattr(zeromq, "ADDRESS", "tcp://127.0.0.1:*")
+    scan = drop(tmp_path / "a.png", encoded(page(1)))
+    assert samehand.read(scan, jobs=1) == samehand.read(scan)
+    with start_workers(samehand.Reader(jobs=1).engine) as (_, local):
+        address = local.socket.get_string(zmq.LAST_ENDPOINT)
+        events = local.socket.get_monitor_socket(zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL)
+        with events, connect(address, zmq.curve_keypair()[0], "stranger") as stranger:
+            stranger.send_multipart(encode("hello"))
+            assert address.startswith("tcp://127.0.0.1:") and events.poll(PATIENCE * 1000)
+            local.socket.disable_monitor()
+
+
 def test_a_plain_read_imports_nothing_of_the_daemon(tmp_path):
     scan = drop(tmp_path / "a.png", encoded(page(1)))
     script = "import samehand, sys; samehand.read(sys.argv[1], state=sys.argv[2]); print(*sys.modules)"
@@ -100,7 +138,7 @@ def test_a_plain_read_imports_nothing_of_the_daemon(tmp_path):
 
 
 def test_the_example_settings_are_the_defaults_and_name_every_setting():
-    example = files("samehand") / "configs/settings.toml"
+    example = files("samehand.configs") / "settings.toml"
     assert make_settings(example).model_dump() == Settings().model_dump()
     for name in Settings.model_fields:
         assert f"{name} = " in example.read_text() or f"[[{name}]]" in example.read_text()

@@ -24,6 +24,6 @@ def test_a_variation_reads_like_the_clean_scan(trial, variation):
     assert pages_read == 1 and lost <= (3 if "fax" in variation else 1)
 
 
-def test_the_other_layout_is_read_right_or_not_at_all(trial):
+def test_the_other_layout_is_matched_and_read(trial):
     status, right, accepted_wrong = trial.other_layout()
-    assert status == "unmatched" or (right >= 26 and not accepted_wrong)
+    assert status == "ok" and right >= 26 and not accepted_wrong

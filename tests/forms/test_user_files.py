@@ -38,7 +38,7 @@ def test_a_written_form_file_loads_as_it_was(tmp_path):
 
 
 def test_the_example_loads():
-    (form,) = load_forms(files("samehand") / "configs" / "forms" / "membership.toml", Limits())
+    (form,) = load_forms(files("samehand.configs") / "forms" / "membership.toml", Limits())
     assert [(field.name, field.box) for field in form.fields] == [(field.name, field.box) for field in paper.FIELDS]
 
 

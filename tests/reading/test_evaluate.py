@@ -1,4 +1,7 @@
 import json
+import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -83,11 +86,39 @@ def test_methods_are_compared_on_a_character_set(digits, tmp_path):
     assert len(list(tmp_path.glob("*.png"))) == 6
 
 
-@pytest.mark.parametrize(
-    ("study", "shown"), [("harm", "after a page of scribbles"), ("foreign", "10 verified"), ("pruning", "pruned")]
-)
-def test_studies_run_on_a_character_set(digits, study, shown):
-    assert shown in run("evaluate", "--study", study, "--quick", digits).stdout.decode()
+def study(name, digits):
+    """Each row's figures, by its first cell. A later table's row takes the place of an earlier one's."""
+    printed = run("evaluate", "--study", name, "--quick", "--model", "chaincode", digits).stdout.decode()
+    rows = (re.split(r" {2,}", line.strip()) for line in printed.splitlines())
+    return {row[0]: [float(cell.rstrip("%")) for cell in row[1:]] for row in rows if row[-1].endswith("%")}
+
+
+def test_the_study_of_harm_compares_the_same_characters_with_and_without_adaptation(digits):
+    rows = study("harm", digits)
+    characters, unadapted, adapting = rows["everyone under one id, in turn"]
+    assert characters == 220 and adapting < unadapted < 10
+    assert rows["after a page of scribbles"][:2] == [characters, unadapted]
+    assert rows["after a page of scribbles"][2] < unadapted + 2
+
+
+def test_the_study_of_foreign_hands_gains_from_two_passes_and_from_verifying(digits):
+    rows = study("foreign", digits)
+    errors, rate, _ = rows["streaming"]
+    assert rate == pytest.approx(100 * errors / 220, abs=0.01) and rows["--two-pass"][0] < errors
+    assert rows["streaming, 20 verified"][0] < rows["streaming, 0 verified"][0]
+
+
+def test_the_study_of_pruning_counts_the_whole_tree_and_prunes_more_of_a_longer_one(digits):
+    rows = study("pruning", digits)
+    assert (rows["2"][0], rows["3"][0]) == (5 + 25, 5 + 25 + 125)
+    assert 0 < rows["2"][2] < rows["3"][2] < 100
+
+
+def test_plots_name_the_extra_that_they_need(digits, tmp_path):
+    without = "import sys; sys.modules['matplotlib'] = None; from samehand.pipeline.commands import main; main()"
+    command = [sys.executable, "-c", without, "evaluate", digits, "--plots", tmp_path / "plots"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2 and "samehand[plots]" in done.stderr and not (tmp_path / "plots").exists()
 
 
 def test_style_helps_with_printed_fonts():

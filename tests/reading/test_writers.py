@@ -76,3 +76,19 @@ def test_writers_are_listed_drawn_reset_and_forgotten(tmp_path):
     assert listed() == {"other": (1, False)}
     assert not any(b"90817263" in file.read_bytes() for file in (tmp_path / "state").rglob("*") if file.is_file())
     assert b"no writer" in run("writers", "show", *state, "Zoë", status=2).stderr
+
+
+def test_any_name_is_printed_whatever_the_code_page(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    scan, state = save(tmp_path / "Łukasz" / "1.png", crop("42")), ("--state", tmp_path / "state")
+    (tmp_path / "truth.csv").write_text("source,page,field,value\n1.png,1,text,42\n")
+    commands = [
+        ("read", *state, "--writer-from", "folder", "--format", "table", scan),
+        ("writers", "list", *state),
+        ("writers", "show", *state, "Łukasz"),
+        ("monitor", *state),
+        ("evaluate", "--writer-from", "folder", "--json", "--truth", tmp_path / "truth.csv", scan),
+    ]
+    for command in commands:
+        assert "Łukasz" in run(*command).stdout.decode("utf-8"), command
+    assert "Łucja" in run("writers", "show", *state, "Łucja", status=2).stderr.decode("utf-8")

@@ -1,3 +1,4 @@
+import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
@@ -99,3 +100,12 @@ def test_a_port_in_use_is_named(state):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"port {port}" in run("review", "--state", state, "--port", port, status=2).stderr.decode()
+
+
+def test_scripts_and_styles_keep_their_types_whatever_the_system_calls_them(tmp_path, monkeypatch):
+    wrong = "import mimetypes\nfor suffix in ('.js', '.css', '.html'): mimetypes.add_type('text/plain', suffix)"
+    (tmp_path / "sitecustomize.py").write_text(wrong)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with serving(tmp_path / "state") as address, client(address) as own:
+        types = [own.get(path).headers["content-type"] for path in ("/", "/static/style.css", "/static/main.js")]
+    assert [kind.split(";")[0] for kind in types] == ["text/html", "text/css", "text/javascript"]

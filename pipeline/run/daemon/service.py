@@ -172,4 +172,3 @@ def _stop_on_signals(service: Service) -> None:
 
     for number in stops:
         signal.signal(number, stop)
-    signal.signal(signal.SIGIO, signal.SIG_IGN)  # see may_be_open

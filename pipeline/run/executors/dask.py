@@ -12,7 +12,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from samehand.pipeline.errors import UsageError
+from samehand.pipeline.errors import UsageError, need_extra
 from samehand.pipeline.run.engine import Engine
 from samehand.pipeline.run.executors import run_job
 from samehand.pipeline.run.executors.protocol import Setup
@@ -27,7 +27,7 @@ JOBS_A_THREAD = 2  # one running and one on its way
 CENSUS_EVERY = 2  # seconds between counts of the cluster's threads
 CONNECT_TIMEOUT = 10
 log = logging.getLogger("samehand")
-_one_at_a_time = threading.Lock()  # PDFium is not thread-safe
+_one_at_a_time = threading.Lock()  # a worker's threads share one engine
 
 
 def run_remotely(setup: bytes, job: bytes) -> bytes:
@@ -52,10 +52,9 @@ class DaskExecutor:
 
     def __init__(self, engine: Engine, local: ZeroMQExecutor) -> None:
         settings = engine.settings
-        try:
-            from distributed import Client
-        except ImportError as error:
-            raise UsageError("the setting cluster needs Dask: pip install 'samehand[cluster]'") from error
+        need_extra("the setting cluster", "distributed", "cluster")
+        from distributed import Client
+
         try:
             self.client: Any = Client(settings.cluster, timeout=CONNECT_TIMEOUT, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, TypeError) as error:

@@ -62,6 +62,15 @@ def make_socket(kind: int) -> "zmq.Socket[bytes]":
     return socket
 
 
+def connect(address: str, key: bytes, name: str) -> "zmq.Socket[bytes]":
+    """A worker's socket. The CURVE handshake needs the coordinator's public key, which is kept as a secret."""
+    socket = make_socket(zmq.DEALER)
+    socket.routing_id, socket.curve_serverkey = name.encode(), key
+    socket.curve_publickey, socket.curve_secretkey = zmq.curve_keypair()
+    socket.connect(address)
+    return socket
+
+
 def encode(message: object) -> list[Any]:
     """The frames of a message."""
     return [PROTOCOL, *wire.to_frames(message)]

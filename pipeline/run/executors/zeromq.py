@@ -2,9 +2,9 @@
 
 import itertools
 import logging
-import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -21,6 +21,9 @@ from samehand.pipeline.run.executors.protocol import Request, Setup, decode, enc
 from samehand.pipeline.run.tasks import Loss, Outcome, Task
 
 PAGES_A_WORKER = 4  # in flight, which bounds every queue
+# ZeroMQ's Windows wheel has no ipc. Elsewhere ipc lets the daemon run with no network at all.
+ADDRESS = "tcp://127.0.0.1:*" if sys.platform == "win32" else "ipc://{folder}/socket"
+KILLED = -9  # the return code after SIGKILL, which says nothing against the worker
 START_DEADLINE = 120  # seconds
 FAILED_STARTS = 3  # in a row, after which starting more is pointless
 log = logging.getLogger("samehand")
@@ -49,21 +52,21 @@ class ZeroMQExecutor:
     def __init__(self, engine: Engine) -> None:
         self.setup, self.deadline = encode(Setup.of(engine)), engine.settings.deadline
         self.folder = tempfile.mkdtemp(prefix="samehand-")
-        self.path = os.path.join(self.folder, "socket")
         self.socket = make_socket(zmq.ROUTER)
-        self.socket.router_mandatory = True
+        self.socket.router_mandatory = self.socket.curve_server = True
+        self.key, self.socket.curve_secretkey = zmq.curve_keypair()  # only who has this key can connect
         self.workers: dict[bytes, Worker] = {}
         self.names = itertools.count(1)
         self.restarts = self.failed_starts = 0
-        self._bell = os.pipe()
-        os.set_blocking(self._bell[1], False)
+        self._bell = socket.socketpair()  # ZeroMQ cannot poll a pipe on Windows
+        self._bell[1].setblocking(False)
         try:
-            self.socket.bind(f"ipc://{self.path}")
+            self.socket.bind(ADDRESS.format(folder=self.folder))
         except zmq.ZMQError as error:
             self.close()
             raise UsageError(f"cannot make a socket: {error}. Set TMPDIR to a short, writable path") from error
         self.poller = zmq.Poller()
-        for source in (self.socket, self._bell[0]):
+        for source in (self.socket, self._bell[0].fileno()):
             self.poller.register(source, zmq.POLLIN)
         for pool in engine.settings.pools:
             for _ in range(pool.workers):
@@ -87,8 +90,8 @@ class ZeroMQExecutor:
     def collect(self, timeout: float) -> list[Outcome]:
         """Waits up to `timeout` seconds for news, and replaces any worker that has died or overrun."""
         outcomes: list[Outcome] = []
-        if self._bell[0] in dict(self.poller.poll(round(timeout * 1000))):
-            os.read(self._bell[0], 4096)
+        if self._bell[0].fileno() in dict(self.poller.poll(round(timeout * 1000))):
+            self._bell[0].recv(4096)
         while self.socket.poll(0):
             name, *frames = self.socket.recv_multipart()
             if worker := self.workers.get(name):
@@ -101,9 +104,8 @@ class ZeroMQExecutor:
 
     def wake(self) -> None:
         """Ends the wait in `collect`, from any thread."""
-        with suppress(BlockingIOError):
-            if self.workers:
-                os.write(self._bell[1], b"!")
+        with suppress(OSError):  # it has been rung already, or is closed
+            self._bell[1].send(b"!")
 
     def close(self) -> None:
         """Ends the processes."""
@@ -112,13 +114,17 @@ class ZeroMQExecutor:
         self.socket.close()
         shutil.rmtree(self.folder, ignore_errors=True)
         for end in self._bell:
-            os.close(end)
+            end.close()
 
     def _start(self, stages: list[str]) -> None:
         name = str(next(self.names))
-        command = [sys.executable, "-P", "-m", "samehand.pipeline.run.executors.worker", self.path, name]
+        command = [sys.executable, "-P", "-m", "samehand.pipeline.run.executors.worker", self.folder, name]
         # Its own session keeps Ctrl-C from it, and nothing that a library prints may land among the results.
-        process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=2, start_new_session=True)
+        process = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=2, start_new_session=True)
+        assert process.stdin is not None
+        address = self.socket.get_string(zmq.LAST_ENDPOINT)
+        with suppress(OSError):  # it has died already, which `collect` will notice
+            process.stdin.write(f"{self.key.decode()} {address}\n".encode())  # a command line is no secret
         self.workers[name.encode()] = Worker(name.encode(), stages, process)
 
     def _send(self, worker: Worker, frames: list[Any]) -> bool:
@@ -148,7 +154,7 @@ class ZeroMQExecutor:
         return None
 
     def _replace(self, worker: Worker, loss: Loss) -> None:
-        self.failed_starts += not worker.ready and worker.process.returncode not in (None, -signal.SIGKILL)
+        self.failed_starts += not worker.ready and worker.process.returncode not in (None, KILLED)
         if self.failed_starts >= FAILED_STARTS:
             raise SamehandError(f"workers cannot start: {loss.cause}")
         log.warning("%s; starting another", loss.cause)
