@@ -21,7 +21,7 @@ def prototypes(words: bool = False) -> dict[str, list[list[Array]]]:
     """For each character its shapes, each a list of (points, 2) polylines. `words` adds the word recogniser's."""
     found: dict[str, list[list[Array]]] = {}
     for name in ["strokes", "word-strokes"] if words else ["strokes"]:
-        table = tomllib.loads((files("samehand") / f"configs/{name}.toml").read_text("utf-8"))
+        table = tomllib.loads((files("samehand.configs") / f"{name}.toml").read_text("utf-8"))
         for character, shapes in table.items():
             found.setdefault(character, []).extend(map(_polylines, shapes))
     return found
