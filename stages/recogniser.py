@@ -43,8 +43,9 @@ class Recogniser:
 
     def __init__(self, model: Model, forms: list[Form], strategy: Strategy, half_life: float = HALF_LIFE) -> None:
         self.model, self.forms, self.strategy, words = model, forms, strategy, model.words
-        self.segmenter = Segmenter(forms, proposer_for(model.network), words and LineFinder(words.finder))
-        self.word_network, self.word_reader = words and WordNetwork(words), words and WordReader(words)
+        self.segmenter = Segmenter(forms, proposer_for(model.network), LineFinder(words.finder) if words else None)
+        self.word_network = WordNetwork(words) if words else None
+        self.word_reader = WordReader(words) if words else None
         self.singlet = Singlet(model)
         self.read_fields = FieldReader(model, strategy)
         self.read_unadapted = FieldReader(model, replace(strategy, adaptation=None, classifier=None))

@@ -67,4 +67,4 @@ def test_only_acceptance_makes_a_fields_result():
 def test_the_bundled_models_are_small():
     sizes = {model.name: len(model.read_bytes()) for model in (files("samehand.configs") / "models").iterdir()}
     assert sizes.keys() == {"default.model", "chaincode.model"}
-    assert sum(sizes.values()) < 15e6
+    assert sum(sizes.values()) < 22e6  # the wheel must stay under 25 MB

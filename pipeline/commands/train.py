@@ -19,6 +19,12 @@ VOUCHING = 200  # held-out samples, below which no field can be accepted at the 
 @click.command()
 @click.argument("data", type=PATH)
 @click.option("--out", required=True, type=PATH, metavar="MODEL", help="The model file to write.")
+@click.option(
+    "--from",
+    "base",
+    metavar="MODEL",
+    help="With a state folder, go on training this model's word network. With a recipe, keep its character reader.",
+)
 @click.option("--strokes", type=PATH, metavar="FILE", help="Ideal strokes (JSON), from which to build tie-breakers.")
 @click.option("--plots", type=PATH, metavar="DIR", help="Save a picture of the tie-breakers' informative regions here.")
 @click.option(
@@ -30,7 +36,13 @@ VOUCHING = 200  # held-out samples, below which no field can be accepted at the 
     "--data-folder", type=PATH, envvar="SAMEHAND_DATA", default=".", metavar="DIR", help="Where a recipe's files are."
 )
 def command(
-    data: Path, out: Path, strokes: Path | None, plots: Path | None, calibrator: str | None, data_folder: Path
+    data: Path,
+    out: Path,
+    base: str | None,
+    strokes: Path | None,
+    plots: Path | None,
+    calibrator: str | None,
+    data_folder: Path,
 ) -> None:
     """Train a model.
 
@@ -42,12 +54,15 @@ def command(
         raise UsageError("--plots draws the tie-breakers, so it needs --strokes")
     if plots:
         need_extra("--plots", "matplotlib", "plots")
-    if data.suffix.lower() != ".toml":
+    recipe = data.suffix.lower() == ".toml"
+    if not (recipe or base):
         _from_characters(data, out, strokes, plots, calibrator or "logistic")
     elif strokes or calibrator:
-        raise UsageError("--strokes and --calibrator are for characters of your own, not for a recipe")
-    else:
-        _from_recipe(data, out, data_folder)
+        raise UsageError("--strokes and --calibrator are for characters of your own, not for a recipe or --from")
+    elif recipe:
+        _from_recipe(data, out, data_folder, base)
+    elif base:
+        _from_verified(data, out, base)
 
 
 def _check_out(out: Path) -> None:
@@ -125,22 +140,61 @@ def _report_pairs(pairs: "list[Pair]", plots: Path | None) -> None:
         draw_regions([(pair.explainer, pair.means) for pair in pairs], plots / "informative-regions.png")
 
 
-def _from_recipe(path: Path, out: Path, folder: Path) -> None:
+def _need_networks(what: str) -> None:
+    for module in ("torch", "onnx", "faker", "wordfreq"):
+        need_extra(what, module, "train")
+
+
+def _from_verified(state: Path, out: Path, base: str) -> None:
+    _need_networks("--from")
+    from samehand.pipeline.store.model_file import load_model, save_model
+    from samehand.pipeline.training.words.fine_tune import fine_tune
+
+    with progress_bar() as progress:
+        tuned = fine_tune(load_model(base), out.stem, state, progress)
+    save_model(tuned.model, out)
+    rows = [
+        (name, score.fields, f"{1 - score.field_error:.1%}", f"{score.character_error:.2%}")
+        for name, score in ((base, tuned.before), (out, tuned.after))
+    ]
+    held_out = "fields of held-out writers" if tuned.by_writer else "fields of held-out pages"
+    print_table(("model", held_out, "exact", "character error"), rows, f"Trained on {tuned.trained_on} verified fields")
+    advice = f"Read with --model {out}." if tuned.verdict == "better" else f"Keep to {base}, and verify more fields."
+    console().print(printable(f"On those fields the new model is {tuned.verdict}. {advice}"))
+
+
+def _from_recipe(path: Path, out: Path, folder: Path, base: str | None) -> None:
     from samehand.pipeline.intake.toml_file import read_toml, validate
-    from samehand.pipeline.store.model_file import save_model
+    from samehand.pipeline.store.model_file import load_model, save_model
     from samehand.pipeline.training.corpus import load_sources
     from samehand.pipeline.training.recipe import Recipe
     from samehand.pipeline.training.train import Trainer
 
-    recipe, checkpoint = validate(Recipe, read_toml(path), str(path)), out.with_name(f"{out.name}.checkpoint")
+    recipe, trials = validate(Recipe, read_toml(path), str(path)), {}
+    checkpoints = [out.with_name(f"{out.name}{part}.checkpoint") for part in ("", ".finder", ".words")]
+    if base and not recipe.words:
+        raise UsageError(f"--from keeps a model's character reader, and {path} has no [words] table to train")
+    if recipe.words:
+        _need_networks("a recipe's [words] table")
+        recipe.words.check(folder)
     with progress_bar() as progress:
         trainer = Trainer(recipe, load_sources(recipe, folder), progress)
-        model, trials = trainer.model(trainer.network(checkpoint))
+        if base:
+            model = load_model(base)
+        else:
+            model, trials["characters"] = trainer.model(trainer.network(checkpoints[0]))
+        if recipe.words:
+            from samehand.pipeline.training.words.train import WordTrainer
+
+            words = WordTrainer(recipe.words, recipe.seed, folder, trainer.sources, progress)
+            model, trials["words"] = words.add_to(model, *checkpoints[1:])
     save_model(model, out)
-    checkpoint.unlink(missing_ok=True)
+    for checkpoint in checkpoints:
+        checkpoint.unlink(missing_ok=True)
     rows = [
-        (name, fields.sum(), f"{1 - trials.right[fields].mean():.2%}")
-        for name, fields in (("neat", ~trials.worn), ("crowded or worn", trials.worn))
+        (f"{reader}, {name}", fields.sum(), f"{1 - own.right[fields].mean():.2%}")
+        for reader, own in trials.items()
+        for name, fields in (("neat", ~own.worn), ("crowded or worn", own.worn))
         if fields.any()
     ]
     print_table(("held-out writers' fields", "fields", "wrong"), rows, f"{out}: {len(model.classes)} classes")

@@ -27,7 +27,7 @@ class Engine:
         """The model and the forms are those that the settings name, unless they are given."""
         self.settings = settings
         self.model = model or load_model(settings.model)
-        forms = _named_forms(settings) if forms is None else forms
+        forms = _named_forms(settings, self.model) if forms is None else forms
         self._blas = ThreadpoolController().select(user_api="blas")
         with self.one_thread():
             self.recogniser = Recogniser(self.model, forms, settings.strategy, settings.half_life)
@@ -69,10 +69,10 @@ class Engine:
                     raise UsageError(f"field {field.name}: the model has no classes for the type {field.type}; use any")
 
 
-def _named_forms(settings: Settings) -> list[Form]:
+def _named_forms(settings: Settings, model: Model) -> list[Form]:
     if settings.form:
         return [form for path in settings.form for form in load_forms(path, settings)]
-    kind = settings.type or ("digits" if settings.model in BUNDLED else "any")
+    kind = settings.type or ("digits" if settings.model in BUNDLED or model.words else "any")
     if TYPES[kind].has_options:
         raise UsageError(f"--type {kind} needs a form file, which says where the options are")
     return [lone_field(kind)]

@@ -36,7 +36,7 @@ def inks_of(page: PageFeatures) -> list[Ink]:
             to_png(region.crop),
             to_png(region.ink),
             glyphs_to_png(page.glyphs[slice(*field_rows(page.evidence, index))]),
-            words and zlib.compress(wire.dumps(words), 1),
+            zlib.compress(wire.dumps(words), 1) if words else None,
         )
         for index, (region, words) in enumerate(zip(page.regions, page.words, strict=True))
     ]

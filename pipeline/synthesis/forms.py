@@ -20,7 +20,7 @@ SHAPE = (1100, 1400)
 def survey_form() -> Form:
     """A field survey with twelve boxes."""
     blank = np.full(SHAPE, 255, np.uint8)
-    _print(blank, "BIRD SURVEY (synthetic sample)", 100, 110, 1.5)
+    print_text(blank, "BIRD SURVEY (synthetic sample)", 100, 110, 1.5)
     names = [
         "site",
         "observer",
@@ -40,12 +40,13 @@ def survey_form() -> Form:
         row, column = divmod(number, 2)
         box = (100 + 620 * column + 30 * (row % 2), 200 + 140 * row, 540 - 45 * (row % 3), 80)
         cv2.rectangle(blank, (box[0] - 2, box[1] - 2), (box[0] + box[2] + 1, box[1] + box[3] + 1), 0, 2)
-        _print(blank, name.capitalize(), box[0], box[1] - 16, 0.9)
+        print_text(blank, name.capitalize(), box[0], box[1] - 16, 0.9)
         fields.append(Field(name, "upper" if number < 2 else "digits", box))
     return Form("survey", fields, blank)
 
 
-def _print(page: Array, text: str, x: int, y: int, size: float) -> None:
+def print_text(page: Array, text: str, x: int, y: int, size: float) -> None:
+    """Prints a label, whose baseline starts at (x, y)."""
     cv2.putText(page, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, size, 0, 2, cv2.LINE_AA)
 
 
@@ -97,6 +98,11 @@ def fill(form: Form, values: dict[str, str], hand: Hand, rng: np.random.Generato
             top = y + round((0.5 + how.sink - 1.15 * how.size) * height)
             window = page[top : top + len(line), x : x + line.shape[1]]
             np.minimum(window, line, out=window)
+    return fed_through(page, how, rng)
+
+
+def fed_through(page: Array, how: Filling, rng: np.random.Generator) -> Array:
+    """The page a little turned, scaled and shifted, as a sheet feeder leaves it."""
     size = np.array(page.shape[::-1])
     matrix = cv2.getRotationMatrix2D(
         (size / 2).tolist(), rng.uniform(-1, 1) * how.skew, 1 + rng.uniform(-1, 1) * how.shift

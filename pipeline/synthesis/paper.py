@@ -84,12 +84,12 @@ def soiled(ink: Array, unit: float, rng: np.random.Generator) -> Array:
     rows, columns = ink.shape
     chances = rng.random(5)
     if chances[0] < 0.05:
-        at, width = rng.integers(columns), rng.integers(1, 2 + unit // 3)
+        at, width = rng.integers(columns), rng.integers(1, 2 + int(unit // 3))
         ink[:, at : at + width] += rng.uniform(0.2, 1.1)
     if chances[1] < 0.03:
         ink[rng.integers(rows)] += rng.uniform(0.2, 0.9)
     if chances[2] < 0.15:
-        for x, y in rng.integers((columns, rows), size=(rng.integers(1, 3 + columns // (5 * unit)), 2)).tolist():
+        for x, y in rng.integers((columns, rows), size=(rng.integers(1, 3 + int(columns / unit / 5)), 2)).tolist():
             ink[y : y + rng.integers(1, 3), x : x + rng.integers(1, 3)] += rng.uniform(0.2, 1)
     if chances[3] < 0.1:
         angle = rng.normal(0, 0.1) if rng.random() < 0.5 else rng.uniform(0, np.pi)

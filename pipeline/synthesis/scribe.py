@@ -16,6 +16,12 @@ BELOW = "\u0326\u0327\u0328"  # accents that hang under their letter
 BARRED = {"ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "Ð": "D"}
 
 
+def split_accent(character: str) -> tuple[str, str]:
+    """A letter and its combining accent, which may be ""."""
+    parts = unicodedata.normalize("NFD", character)
+    return parts[0], parts[1:2]
+
+
 class Scribe:
     """Takes each character from a real hand, else from one of `fonts`, else from the stroke prototypes."""
 
@@ -34,14 +40,14 @@ class Scribe:
         if self.hand and len(own := np.flatnonzero(self.hand.labels == character)):
             return hand_glyph(self.hand, own[self.rng.integers(len(own))])
         if self.fonts:
-            font = self.chosen.setdefault(character, self.fonts[self.rng.integers(len(self.fonts))])
+            font = self.chosen.setdefault(character, self.fonts[int(self.rng.integers(len(self.fonts)))])
             if character in font:
                 return font[character]
         if character in self.pen.shapes:
             return drawn(self.pen.strokes(character))
-        letter, *accents = unicodedata.normalize("NFD", character)
-        if (accents or character in BARRED) and (plain := self.glyph(BARRED.get(character, letter))):
-            return self.accented(plain, letter, accents[0]) if accents else self._barred(plain, character)
+        letter, accent = split_accent(character)
+        if (accent or character in BARRED) and (plain := self.glyph(BARRED.get(character, letter))):
+            return self.accented(plain, letter, accent) if accent else self._barred(plain, character)
         return drawn([np.array([[0.8, 4.4], [0.7, 10]])]) if character == "ı" else self.spare.get(character)
 
     def accented(self, plain: Glyph, letter: str, accent: str) -> Glyph:

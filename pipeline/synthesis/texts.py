@@ -39,7 +39,7 @@ class Texts:
         for rank, chance, mark in self.rng.random((count, 3)):
             word = vocabulary[int(3 * (len(vocabulary) / 3) ** rank ** (1 - evenness)) - 3]
             if word in ("l", "d", "qu", "j", "n", "s", "c"):
-                word += "'" + next(w for w in vocabulary[int(mark * 3000) :] + ["a"] if w[0] in "aeiouéh")
+                word += "'" + next(w for w in vocabulary[int(mark * 3000) :] if w[0] in "aeiouéh")
             word = word.capitalize() if chance < 0.14 else self.number() if chance > 0.975 else word
             marks = ["{},"] * 9 + ["{}."] * 8 + ["({})", '"{}"', "{}:", "{};", "{}?", "{}!", "{} -", "{} &", "{}-"]
             words.append(marks[int(mark * 200)].format(word) if mark * 200 < len(marks) else word)
@@ -48,8 +48,8 @@ class Texts:
     def number(self) -> str:
         """Digits, an amount, a date, a time, a mark with a fraction, or a measurement."""
         shapes = {
-            "#": 15, "1": 1, "##": 5, "###": 3, "####": 4, "#####": 4, "#######": 3, "##########": 2, "#00": 1, "##000": 1,
-            "#F": 7, "F": 2, "##F": 1, "# F": 0.3, "#.#": 1.5, "##,#": 1, "###.##": 1.5,
+            "#": 15, "1": 1, "##": 5, "###": 3, "####": 4, "#####": 4, "#######": 3, "##########": 2,
+            "#00": 1, "##000": 1, "#F": 7, "F": 2, "##F": 1, "# F": 0.3, "#.#": 1.5, "##,#": 1, "###.##": 1.5,
             "##,##": 1, "#,###.##": 0.6, "###.-": 0.6, "#00.-": 0.4, "##/##/####": 1.5, "##.##.##": 1.2, "#/#/##": 0.6,
             "####-##-##": 0.8, "##:##": 0.8, "-##": 0.6, "+##": 0.3, ".#": 0.4, "<##": 0.3, ">##": 0.3, "##%": 0.4,
             "$###": 0.3, "##€": 0.3, "£##": 0.2, "##°": 0.2, "### ### ###": 0.8, "(###) ###-####": 0.5, "##/##": 0.6,

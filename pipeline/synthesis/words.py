@@ -124,9 +124,9 @@ def _slip(ink: Array, text: str, spans: Array, scribe: Scribe) -> str:
     elif rng.random() < 0.5:
         for _ in range(rng.integers(1 if stop - first > 2 else 2, 4)):
             rows = BASELINE - 10 + rng.normal(0, 3) + rng.normal(0, 3 if stop - first > 2 else 9) * np.array([1, -1])
-            trace(ink, [np.column_stack([[left - 3, right + 3], rows])], rng.integers(1, 3))
+            trace(ink, [np.column_stack([[left - 3, right + 3], rows])], rng.uniform(0.6, 2.4))
     else:
         knots = rng.uniform(0, 1, (rng.integers(6, 12) + round(abs(right - left) / 8), 2))
         knots[:, int(stop - first < 4 and rng.random() < 0.5)].sort()
-        trace(ink, [smooth(knots * (right - left, -CAPITAL) + (left, BASELINE + 2))], rng.integers(1, 3))
+        trace(ink, [smooth(knots * (right - left, -CAPITAL) + (left, BASELINE + 2))], rng.uniform(0.6, 2.4))
     return text[:first] + BLOT + text[stop:]

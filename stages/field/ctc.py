@@ -19,7 +19,7 @@ def prefix_search(
 ) -> dict[str, float]:
     """Prefix beam search (Hannun et al., 2014): the likeliest strings, with their log probabilities by the ink.
 
-    `prior` gives a prefix's weight in nats; -inf bars it. Symbols less likely than `floor` in a frame are not tried there.
+    `prior` gives a prefix's weight in nats; -inf bars it. In each frame, only symbols above `floor` are tried.
     Spaces at either end, or after another, are left out.
     """
     rows, columns = np.nonzero(chances[:, 1:] > floor)

@@ -79,7 +79,7 @@ class WordReader:
             ruled.by_ink,
             sum(math.exp(h.score) for h in plain if value_of(h.symbols, field)[0] == value),
             sum(math.exp(ink[text]) for text in spellings),
-            one.by_characters and _by_characters(one.by_characters, value, kind),
+            _by_characters(one.by_characters, value, kind) if one.by_characters else None,
             general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
         )
         row = np.array(signals(support, len(value), one.words.sureness))

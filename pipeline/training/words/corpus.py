@@ -36,7 +36,7 @@ MIXES = {
 def pick(items: Sequence[Item], rng: np.random.Generator, weights: Sequence[float] | None = None) -> Item:
     """One of the items, at random."""
     if weights is None:
-        return items[rng.integers(len(items))]
+        return items[int(rng.integers(len(items)))]
     totals = np.cumsum(weights)
     return items[int(totals.searchsorted(rng.uniform(0, totals[-1])))]
 

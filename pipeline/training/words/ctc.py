@@ -103,7 +103,6 @@ def train_word_network(
     return network.eval()
 
 
-@torch.no_grad()
 def best_path(network: WordNetwork, line: Writing) -> tuple[str, Array]:
     """What the network reads in a real line, and the column of each character."""
     scale = SPREAD / line.spread
@@ -111,9 +110,8 @@ def best_path(network: WordNetwork, line: Writing) -> tuple[str, Array]:
     rows = round(HEIGHT / scale / 2)
     band = line.ink[round(line.middle) - rows : round(line.middle) + rows]
     image = np.pad(cv2.resize(band, (columns, HEIGHT), interpolation=cv2.INTER_AREA), ((0, 0), (8, 8)))
-    with torch.autocast("cpu"):
-        described = network(torch.from_numpy(network_input([image])))[0]
-    path = network.scores(described).argmax(1).numpy()
+    with torch.no_grad(), torch.autocast("cpu"):
+        path = network.scores(network(torch.from_numpy(network_input([image])))[0]).argmax(1).numpy()
     starts = np.flatnonzero(np.diff(path, prepend=-1))
     centres, inked = (starts + np.append(starts[1:], len(path))) / 2, path[starts] > 0
     at = (centres[inked] * STRIDE - EDGE - 8) * line.ink.shape[1] / columns

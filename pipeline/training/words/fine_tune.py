@@ -107,8 +107,8 @@ def fine_tune(base: Model, name: str, folder: Path, progress: Progress) -> Tuned
     if rows:
         calibration = refitted(words.calibration, Trials(*map(np.array, zip(*rows, strict=True))))
         model = replace(model, words=replace(words, calibration=calibration))
-    scores = (_score(readings, testing) for readings in (old, new))
-    return Tuned(model, len(lines), by_writer, *scores, _verdict(old, new, testing))
+    before, after = (_score(readings, testing) for readings in (old, new))
+    return Tuned(model, len(lines), by_writer, before, after, _verdict(old, new, testing))
 
 
 def _examples(folder: Path) -> tuple[list[Example], bool]:

@@ -14,7 +14,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from samehand.pipeline.synthesis.glyphs import cropped
-from samehand.pipeline.synthesis.scribe import Scribe
+from samehand.pipeline.synthesis.scribe import Scribe, split_accent
 from samehand.pipeline.synthesis.words import Writing
 from samehand.stages.arrays import Array
 from samehand.stages.ink import darkness, runs
@@ -108,11 +108,11 @@ class Splicer:
         while text:
             choices = [(own, text[:n]) for n in range(LONGEST_PIECE, 0, -1)] + [(self.pieces[None], text[0])]
             pieces, said = next(((p[s], s) for p, s in choices if s in p), ([], text[0]))
-            letter, *accents = unicodedata.normalize("NFD", said[0])
-            if not pieces and accents and letter != "i" and (plain := own.get(letter)):
-                pieces = [_accented(plain[rng.integers(len(plain))], letter, accents[0], rng)]
+            letter, accent = split_accent(said[0])
+            if not pieces and accent and letter != "i" and (plain := own.get(letter)):
+                pieces = [_accented(plain[rng.integers(len(plain))], letter, accent, rng)]
             if pieces or said == " ":
-                parts.append(pieces[rng.integers(len(pieces))] if pieces else _gap(rng.integers(10, 24) + gap))
+                parts.append(pieces[rng.integers(len(pieces))] if pieces else _gap(int(rng.integers(10, 24)) + gap))
                 parts.append(_gap(gap))
                 written += said
             text = text[len(said) :]

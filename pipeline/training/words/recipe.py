@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from samehand.pipeline.errors import UsageError
 from samehand.pipeline.intake.toml_file import Table
 
 
@@ -29,3 +30,9 @@ class WordsRecipe(Table):
     print_fonts: list[str] = []  # handwriting fonts with separate letters
     script_fonts: list[str] = []  # joined-up ones
     type_fonts: list[str] = []  # machine print
+
+    def check(self, folder: Path) -> None:
+        """Raises UsageError if the data folder lacks a file."""
+        fonts = [Path(f"fonts/{name}.woff") for name in self.print_fonts + self.script_fonts + self.type_fonts]
+        if missing := [path for path in [*(one.file for one in self.lines), *fonts] if not (folder / path).is_file()]:
+            raise UsageError(f"{folder} lacks {len(missing)} of the recipe's files, such as {missing[0]}")

@@ -23,6 +23,7 @@ from samehand.pipeline.training.words.real_lines import mislabelled, straightene
 from samehand.pipeline.training.words.recipe import WordsRecipe
 from samehand.pipeline.training.words.samples import line_sample
 from samehand.stages.alphabet import BLOT, WORDS
+from samehand.stages.arrays import Array
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 from samehand.stages.model import Model
@@ -40,15 +41,15 @@ class WordTrainer:
     characters: list[Source]
     progress: Progress
 
-    def add_to(self, model: Model, checkpoints: tuple[Path, Path]) -> tuple[Model, Trials]:
+    def add_to(self, model: Model, finder_checkpoint: Path, checkpoint: Path) -> tuple[Model, Trials]:
         """The model with a calibrated word recogniser, and how that read the validation fields."""
         recipe, corpus = self.recipe, self._corpus(held_out=False)
         finding, reading = (
             self._task("Training the line finder", recipe.finder_steps),
             self._task("Training the word network", recipe.steps),
         )
-        finder = train_finder(corpus, recipe.finder_steps, self.seed, checkpoints[0], finding)
-        network = train_word_network(corpus, recipe, self.seed, checkpoints[1], reading)
+        finder = train_finder(corpus, recipe.finder_steps, self.seed, finder_checkpoint, finding)
+        network = train_word_network(corpus, recipe, self.seed, checkpoint, reading)
         transcripts = [line.text for lines in corpus.real for _, line in lines]
         language = count_language(transcripts, recipe.texts, self.seed)
         model = replace(model, words=word_model(network, WORDS, finder, language, corpus.draw))
@@ -100,7 +101,7 @@ class WordTrainer:
         return lambda step, loss: self.progress.update(task, completed=step)
 
 
-def _samples(fields: list[tuple[str, np.ndarray, str]], harsh: bool) -> list[Sample]:
+def _samples(fields: list[tuple[str, Array, str]], harsh: bool) -> list[Sample]:
     """From each field's type, picture and text. Text that the type cannot hold has no right reading."""
     samples = []
     for name, grey, text in fields:
