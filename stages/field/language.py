@@ -75,7 +75,7 @@ class ValueModel:
 
     def __init__(self, language: Language, values: Mapping[str, int]) -> None:
         """`values` are spelt in the language's symbols, and counted."""
-        self.language = language
+        self.language, self.known = language, values
         self.ngrams = NGrams.of({self._coded(value): count for value, count in values.items()})
         seen = sum(values.values())
         self.share = 0.9 * seen / (seen + 5)

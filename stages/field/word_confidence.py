@@ -11,11 +11,12 @@ from samehand.stages.field.types.base import FieldType
 
 SIGNALS = (
     *("lead", "long lead", "ink", "long ink", "second opinion", "long second opinion"),
-    *("brevity", "plausibility", "lines"),
+    *("brevity", "plausibility", "lines", "known"),
 )
 GROUPS = ("joined", "letters", "numeric")  # the kinds of field that are calibrated apart
 # The most that a field's verified values may add to a lead, so that a new value cannot pass for a known one near it.
-AID = 2.5
+AID = 1.5
+MARGIN = 4.0  # the margin, in nats, at which being a known value counts in full
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Support:
     general: float  # without its verified values either
     ink: float  # by the word network alone, among all strings
     characters: float | None  # by the character reader, if it has read the field
+    margin: float | None  # if it has been verified before: its log odds, without the values, against any one other
     plausibility: float  # the nats for each character that language in general gives it
 
 
@@ -42,4 +44,5 @@ def signals(support: Support, length: int, lines: float) -> list[float]:
     lead, ink = (log_odds(chance) + by_rules + by_values for chance in (support.general, support.ink))
     second = 0 if support.characters is None else log_odds(support.characters)
     pieces = [[max(min(odds, KNEE), -2 * KNEE), min(max(odds, KNEE), CEILING) - KNEE] for odds in (lead, ink, second)]
-    return [*np.ravel(pieces), -math.log1p(length), support.plausibility, min(log_odds(lines), KNEE) - KNEE]
+    known = 0 if support.margin is None else min(max(support.margin, 0), MARGIN) ** 0.5
+    return [*np.ravel(pieces), -math.log1p(length), support.plausibility, min(log_odds(lines), KNEE) - KNEE, known]

@@ -1,7 +1,7 @@
 """Reads a field from the word network's frames, in its writer's hand, under its own rules and values."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
@@ -73,13 +73,17 @@ class WordReader:
         ruled = apply_rules(found, field, SLIP * max(math.exp(3 * max(ink.values())), 1e-5))
         value, chance = ruled.values[0]
         spellings = [text for text in ink if _value(text, one) == value]
-        plain = found if own is general else _hypotheses(ink, general, one)
+        plain = defaultdict[str, float](float)
+        for hypothesis in found if own is general else _hypotheses(ink, general, one):
+            plain[value_of(hypothesis.symbols, field)[0]] += math.exp(hypothesis.score)
+        rival = max((other for text, other in plain.items() if text != value), default=0)
         support = Support(
             chance,
             ruled.by_ink,
-            sum(math.exp(h.score) for h in plain if value_of(h.symbols, field)[0] == value),
+            plain[value],
             sum(math.exp(ink[text]) for text in spellings),
             _by_characters(one.by_characters, value, kind) if one.by_characters else None,
+            math.log((plain[value] + 1e-9) / (rival + 1e-9)) if own and own.values and value in own.values.known else None,
             general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
         )
         row = np.array(signals(support, len(value), one.words.sureness))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,11 +17,14 @@ from samehand.stages.field.types import TYPES
 from samehand.stages.field.word_confidence import GROUPS, SIGNALS, group_of
 from samehand.stages.form import lone_field
 from samehand.stages.model import Calibration, Model
+from samehand.stages.recogniser import Recogniser
+from samehand.stages.records import PageFeatures
 
 # Until data says otherwise: the weight of each signal, and the intercept.
-CAUTIOUS = np.array([0.5, 0.3, 0.3, 0.2, 0.1, 0.1, 0.3, 0.3, 0.3, 0.0])
+CAUTIOUS = np.array([0.5, 0.3, 0.3, 0.2, 0.1, 0.1, 0.3, 0.3, 0.3, 1.0, 0.0])
 LEAST = {"lead": 0.3, "long lead": 0.1, "ink": 0.1, "lines": 0.3}
 UNCALIBRATED = Calibration(np.array([CAUTIOUS] * len(GROUPS)), 1.0)
+UNLUCKY = 0.06  # the share of near misses that are just what the field would be misread as
 HISTORY = 200  # values that a field is given to have had verified
 
 
@@ -39,7 +43,7 @@ def word_trials(
 ) -> Trials:
     """Reads each writer's fields as a stream or one by one, in a field that knows no values or some.
 
-    What it knows may hold the true value, or only one that is a letter away from it.
+    What it knows may hold the true value, or only a near miss: one letter away from it, or what it is misread as.
     """
     base = Engine(Settings(), model, [])
     engines = {name: base.for_forms([lone_field(name)]) for name, kind in TYPES.items() if kind.in_line}
@@ -50,7 +54,8 @@ def word_trials(
             recogniser, kind = engines[sample.type].recogniser, TYPES[sample.type]
             page = advance(engines[sample.type], scan_job(Scan("", 1, sample.grey))).observation
             assert page is not None
-            known = _known_values(sample, samples, rng) if kind.words else ""
+            misread = partial(_misreading, recogniser, page, sample.value)
+            known = _known_values(sample, samples, misread, rng) if kind.words else ""
             (decision,) = recogniser.decide([page], profile, [(0, [known])])
             if stream:
                 profile = recogniser.adapt(profile, page.evidence.features, decision.soft_labels)
@@ -61,14 +66,21 @@ def word_trials(
     return Trials(*(np.array(column) for column in zip(*rows, strict=True)))
 
 
-def _known_values(sample: Sample, others: list[Sample], rng: np.random.Generator) -> str:
+def _known_values(sample: Sample, others: list[Sample], misread: Callable[[], str], rng: np.random.Generator) -> str:
     chance = rng.random()
     if chance < 0.6 or not sample.value:
         return ""
     values = [other.value for other in others[:HISTORY] if other.type == sample.type and other.value != sample.value]
     at, letter = rng.integers(len(sample.value)), str(rng.choice(list(sample.value)))
     near = sample.value[:at] + letter * rng.integers(2) + sample.value[at + rng.integers(2) :]
-    return "\n".join(values + [sample.value if chance < 0.8 else near] * rng.integers(1, 6))
+    known = sample.value if chance < 0.8 else misread() if rng.random() < UNLUCKY else near
+    return "\n".join(values + [known] * rng.integers(1, 6))
+
+
+def _misreading(recogniser: Recogniser, page: PageFeatures, value: str) -> str:
+    """The wrong value that the field looks most like."""
+    reading = recogniser.read_alone(page, 0)
+    return next((str(text) for text, _ in [(reading.value, 0), *reading.alternatives] if text != value), "")
 
 
 def refitted(calibration: Calibration, trials: Trials) -> Calibration:
