@@ -10,7 +10,7 @@ GUIDE = """\
 # Name each field, set its type, and delete those you do not need. Then try a scan:
 #     samehand form check THIS-FILE SCAN
 #
-# type     digits, number, date, upper, lower, alnum, any, checkbox, choice, barcode, or image (for a person to read)
+# type     digits, number, date, text, upper, lower, alnum, any, checkbox, choice, barcode, or image (for a person)
 # box      [x, y, width, height] inside the printed lines, in the blank's pixels (a PDF counts as 300 dpi)
 # cells    the number of equal cells in a comb
 # order    of a date: "dmy", "mdy" or "ymd"
