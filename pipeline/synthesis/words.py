@@ -42,6 +42,7 @@ class Manner:
     small: float = 1.0  # the size of small letters
     joins: float = 0.0  # the share of neighbours joined without lifting the pen
     cell: float = 0.0  # the width of a comb's cells
+    cents: bool = False  # the last two characters are small and raised, in place of the point before them
     slips: bool = False  # something is crossed out, or the whole is circled
 
 
@@ -53,18 +54,22 @@ def write(text: str, scribe: Scribe, manner: Manner) -> Writing:
     ink = np.zeros((ROWS, 80 + round(len(glyphs) * (90 + manner.cell + 2 * abs(manner.gap)))), np.uint8)
     x, spans, last, last_lower = 40.0, [], None, False
     for number, ((character, glyph), noise) in enumerate(zip(glyphs, rng.normal(size=(len(glyphs), 7)), strict=True)):
+        raised = manner.cents and number >= len(glyphs) - 3
+        if raised and character == ".":
+            spans.append((x, x))
+            continue
         if glyph is None:
             spans.append((x, x))
             x, last = x + space * np.exp(2 * manner.wobble * noise[0]), None
             continue
-        size = (manner.small if character.islower() else 1) * np.exp(manner.wobble * noise[0])
+        size = (0.6 if raised else manner.small if character.islower() else 1) * np.exp(manner.wobble * noise[0])
         width = glyph.ink.shape[1] * size
         if manner.cell:
             left = 40 + (number + 0.5) * manner.cell - width / 2 + 40 * manner.wobble * noise[1]
         else:
             left = x + glyph.bearings[0] * size + (18 + abs(manner.gap) * 3) * manner.wobble * noise[1]
         matrix = size * (np.array([[1, -manner.slant], [0, 1]]) + manner.wobble * noise[2:6].reshape(2, 2))
-        ends = _paste(ink, glyph, matrix, left, BASELINE + 20 * manner.wobble * noise[6])
+        ends = _paste(ink, glyph, matrix, left, BASELINE - 15 * raised + 20 * manner.wobble * noise[6])
         if last is not None and (character.islower() or character.isdigit()) and rng.random() < manner.joins:
             sag = (last + ends[0]) / 2 + (0.5, rng.uniform(0, 3) if last_lower else 0)
             trace(ink, [smooth(np.array([last, sag, ends[0]]))], 1)

@@ -83,7 +83,9 @@ class WordReader:
             plain[value],
             sum(math.exp(ink[text]) for text in spellings),
             _by_characters(one.by_characters, value, kind) if one.by_characters else None,
-            math.log((plain[value] + 1e-9) / (rival + 1e-9)) if own and own.values and value in own.values.known else None,
+            math.log((plain[value] + 1e-9) / (rival + 1e-9))
+            if own and own.values and value in own.values.known
+            else None,
             general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
         )
         row = np.array(signals(support, len(value), one.words.sureness))

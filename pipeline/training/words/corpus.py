@@ -1,5 +1,6 @@
 """Draws random lines for the word recogniser: real ones, spliced ones, and synthetic ones in several kinds of hand."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -140,7 +141,8 @@ class Corpus:
             small=np.exp(rng.normal(0.03, 0.13)),
             joins=rng.uniform(0.3, 1.2) if joined else 0,
             cell=rng.uniform(28, 46) if apart and rng.random() < 0.5 else 0,
-            slips=rng.random() < 0.045,
+            cents=bool(re.fullmatch(r"\d+\.\d\d", text)) and rng.random() < 0.35,
+            slips=rng.random() < (0.09 if kind == "numbers" else 0.045),
         )
         if who == "script font" and kind == "words":
             manner = replace(manner, gap=rng.uniform(-0.5, 1.5), wobble=manner.wobble / 1.6, cell=0)
