@@ -9,7 +9,7 @@ import numpy as np
 from samehand.stages.arrays import Array
 from samehand.stages.field.ngram import END, NGrams, interpolated
 
-WEIGHT, BONUS = 0.65, 2.2  # of the log prior against the network's scores, and the nats added for each character
+WEIGHT, BONUS = 0.55, 1.9  # of the log prior against the network's scores, and the nats added for each character
 CODES = 0.05  # the prior odds that a value follows no language
 GENERAL_CAUTION, VALUES_CAUTION = 8.0, 1.5
 HANDOVER = 3  # contexts shorter than this say less about a new value than language in general does

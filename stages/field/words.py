@@ -32,10 +32,10 @@ from samehand.stages.singlet.frames import FrameScorer
 
 WIDTH, FLOOR = 8, 1e-3  # of the beam search
 RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
-# The character reader's weight beside the word network's, and the most nats by which either may condemn a value.
-VOTE = {True: (1.0, 9.0, 9.0), False: (0.6, 5.0, 30.0)}  # for numeric fields, and for others
-UNLISTED = 0.02  # the share of its doubt that it gives to any value it has not listed
-FRACTION = 0.1  # and what it gives to one that may have been written as a fraction
+# Each reader gives this share of its doubt to any value that it has not listed, and never less than the least.
+UNLISTED, LEAST = 0.03, {True: 1e-4, False: 0.005}  # for numeric fields, and for others
+FRACTION = 0.1  # what the character reader gives to a value that may have been written as a fraction
+ODD = 0.5  # if the word network gives this much to what the type cannot hold, a person must look
 TRUSTED = 0.5  # the least confidence at which a guess is learned from
 
 
@@ -69,8 +69,9 @@ class WordReader:
         ink = _search(scorer.chances(logits, one.words.breaks), scorer.symbols, field, general, own)
         found = _hypotheses(ink, own, one)
 
-        # The less clear the ink, the less a reading that breaks a rule says about the writer.
-        ruled = apply_rules(found, field, SLIP * max(math.exp(3 * max(ink.values())), 1e-5))
+        # The less clear the ink, the less a word that breaks a rule says about the writer.
+        clear = max(math.exp(3 * max(ink.values())), 1e-5) if kind.words else 1
+        ruled = apply_rules(found, field, SLIP * clear)
         value, chance = ruled.values[0]
         spellings = [text for text in ink if _value(text, one) == value]
         plain = defaultdict[str, float](float)
@@ -90,7 +91,7 @@ class WordReader:
         )
         row = np.array(signals(support, len(value), one.words.sureness))
         confidence = float(self.model.calibration.confidence(row[None], np.array([group_of(kind)]))[0])
-        reading = _with_doubts(reading_of(ruled, confidence, row), one)
+        reading = _with_doubts(reading_of(ruled, confidence, row), one, ink)
         if not (learn and spellings and reading.confidence > TRUSTED and not reading.reason):
             return reading, ()
         return reading, step_toward(scorer, one.words, logits, [max(spellings, key=ink.__getitem__)], GUESSED)
@@ -129,17 +130,16 @@ def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> l
     """The strings with their posterior log probabilities, best first."""
     scores = {text: score + (prior.whole(text) if prior else 0) for text, score in ink.items()}
     if other := one.by_characters:
-        kind, best = TYPES[one.field.type], max(scores.values())
-        vote, most, veto = VOTE[kind.numeric]
-        if (
-            kind.numeric
-            and other.value
-            and not broken_rule(str(other.value), one.field)
-            and all(_value(text, one) != other.value for text in scores)
-        ):
-            scores[kind.spellings(str(other.value), one.field)[0]] = best - veto
-        seconds = {text: _by_characters(other, _value(text, one), kind) + math.exp(-most) for text in scores}
-        scores = {text: max(score, best - veto) + vote * math.log(seconds[text]) for text, score in scores.items()}
+        kind, value = TYPES[one.field.type], str(other.value)
+        if kind.numeric:
+            if value and not broken_rule(value, one.field) and all(_value(text, one) != value for text in scores):
+                scores[kind.spellings(value, one.field)[0]] = -math.inf
+            unlisted = UNLISTED * (1 - math.exp(max(ink.values()))) + LEAST[True]
+            scores = {
+                text: math.log(math.exp(score) + unlisted * (_value(text, one) == value) + 1e-30)
+                for text, score in scores.items()
+            }
+        scores = {text: s + math.log(_by_characters(other, _value(text, one), kind)) for text, s in scores.items()}
     shares = normalise(np.array(list(scores.values()))).tolist()
     found = [Hypothesis(share, spaced(text, one.words.cells), ()) for text, share in zip(scores, shares, strict=True)]
     return sorted(found, key=lambda hypothesis: -hypothesis.score)
@@ -156,15 +156,16 @@ def _by_characters(reading: Reading, value: str, kind: FieldType) -> float:
     same = skeleton if kind.words else str
     known = [(reading.value, reading.confidence), *reading.alternatives]
     listed = max((chance for other, chance in known if same(str(other)) == same(value)), default=0)
-    return listed + UNLISTED * (1 - reading.confidence)
+    return listed + UNLISTED * (1 - reading.confidence) / (len(value) or 1) + LEAST[kind.numeric]
 
 
-def _with_doubts(reading: Reading, one: WordField) -> Reading:
+def _with_doubts(reading: Reading, one: WordField, ink: dict[str, float]) -> Reading:
     """With the reasons for review that the string itself does not show."""
     numeric, other = TYPES[one.field.type].numeric, one.by_characters
     doubts = [
         reading.reason,
         other.reason if numeric and other and other.value == reading.value else None,
+        _odd(ink, one.field) if numeric else None,
         "there is ink, but no writing was found" if one.words.inked and not reading.value else None,
         "there are several lines" if numeric and len(one.words.breaks) else None,
     ]
@@ -172,3 +173,13 @@ def _with_doubts(reading: Reading, one: WordField) -> Reading:
     if not (reading.value or reason or len(one.words.frames)):  # nothing was seen, so there is nothing to calibrate
         return replace(reading, confidence=1.0)
     return replace(reading, reason=reason)
+
+
+def _odd(ink: dict[str, float], field: Field) -> str | None:
+    """Why the type cannot hold what the word network sees, which no second opinion may hide."""
+    odd = defaultdict[str, float](float)
+    for text, score in ink.items():
+        value, reason = TYPES[field.type].value(text, field)
+        if reason := reason or broken_rule(value, Field("", field.type)):
+            odd[reason] += math.exp(score)
+    return max(odd, key=odd.__getitem__) if sum(odd.values()) > ODD * sum(map(math.exp, ink.values())) else None
