@@ -60,8 +60,13 @@ class Recogniser:
 
     def segment(self, form: int, regions: list[Region]) -> Segmented:
         """The segmentation stage, once the fields of the form with this index are found."""
+        if any(region.lone for region in regions):  # its lines tell the character reader what is no writing
+            regions, lines = self.segmenter.find_lines(form, regions, np.zeros(len(regions), bool))
+            return replace(self.segmenter.find_characters(form, regions), lines=lines)
         segmented = self.segmenter.find_characters(form, regions)
-        return self.segmenter.find_lines(segmented, plain_digits(segmented.candidates, self.model, len(regions)))
+        plain = plain_digits(segmented.candidates, self.model, len(regions))
+        regions, lines = self.segmenter.find_lines(form, segmented.regions, plain)
+        return replace(segmented, regions=regions, lines=lines)
 
     def describe(self, segmented: Segmented) -> Described:
         """The features stage."""

@@ -50,7 +50,7 @@ def write(text: str, scribe: Scribe, manner: Manner) -> Writing:
     """The text, less any character that the scribe cannot write."""
     rng = scribe.rng
     glyphs = [(c, glyph) for c in text if (glyph := scribe.glyph(c)) or c == " "]
-    space = max(manner.gap, 0) * 1.3 + rng.uniform(9, 22)
+    space = max(manner.gap, 0) * 1.6 + rng.uniform(9, 22)
     ink = np.zeros((ROWS, 80 + round(len(glyphs) * (90 + manner.cell + 2 * abs(manner.gap)))), np.uint8)
     x, spans, last, last_lower = 40.0, [], None, False
     for number, ((character, glyph), noise) in enumerate(zip(glyphs, rng.normal(size=(len(glyphs), 7)), strict=True)):
@@ -67,7 +67,7 @@ def write(text: str, scribe: Scribe, manner: Manner) -> Writing:
         if manner.cell:
             left = 40 + (number + 0.5) * manner.cell - width / 2 + 40 * manner.wobble * noise[1]
         else:
-            left = x + glyph.bearings[0] * size + (18 + abs(manner.gap) * 3) * manner.wobble * noise[1]
+            left = x + glyph.bearings[0] * size + (18 + abs(manner.gap) * 5) * manner.wobble * noise[1]
         matrix = size * (np.array([[1, -manner.slant], [0, 1]]) + manner.wobble * noise[2:6].reshape(2, 2))
         ends = _paste(ink, glyph, matrix, left, BASELINE - 15 * raised + 20 * manner.wobble * noise[6])
         if last is not None and (character.islower() or character.isdigit()) and rng.random() < manner.joins:

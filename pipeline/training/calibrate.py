@@ -79,14 +79,18 @@ def calibrate(trials: Trials) -> Calibration:
     )
 
 
-def fit_logistic(signals: Array, right: Array, start: Array, least: list[float]) -> Array:
-    """Logistic regression with a Gaussian prior about `start`. No signal's weight may fall below its `least`."""
+def fit_logistic(signals: Array, right: Array, start: Array, least: list[float], noise: float = 0) -> Array:
+    """Logistic regression with a Gaussian prior about `start`. No signal's weight may fall below its `least`.
+
+    The share `noise` of right readings is taken to be labelled wrong, so that a few bad labels do not flatten the fit.
+    """
     inputs = np.column_stack([signals, np.ones(len(signals))])
 
     def loss(weights: Array) -> tuple[float, Array]:
-        odds, drift = inputs @ weights, weights - start
-        cost = np.logaddexp(0, np.where(right, -odds, odds)).sum() + drift @ drift / 2
-        return float(cost), inputs.T @ (expit(odds) - right) + drift
+        chance, drift = expit((inputs @ weights).clip(-30, 30)), weights - start
+        seen = np.where(right, chance, 1 - (1 - noise) * chance)
+        slope = np.where(right, -1, 1 - noise) * chance * (1 - chance) / seen
+        return float(drift @ drift / 2 - np.log(seen).sum()), inputs.T @ slope + drift
 
     return np.asarray(minimize(loss, start, jac=True, bounds=[*((low, None) for low in least), (None, None)]).x)
 

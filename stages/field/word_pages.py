@@ -18,8 +18,8 @@ Values = Sequence[tuple[int, list[str]]]
 
 
 def word_field(field: Field, words: WordFrames, values: str, by_characters: Reading) -> WordField:
-    """The character reader has no say on joined-up writing, or on several lines."""
-    heard = not (TYPES[field.type].joined or len(words.breaks))
+    """The character reader has no say on joined-up writing, on several lines, or on a line in which it sees nothing."""
+    heard = not (TYPES[field.type].joined or len(words.breaks) or (len(words.frames) and not by_characters.value))
     return WordField(field, words, values, by_characters if heard else None)
 
 

@@ -20,10 +20,9 @@ from samehand.stages.field.ctc import prefix_search
 from samehand.stages.field.language import Language, Prior, ValueModel
 from samehand.stages.field.paths import Hypothesis
 from samehand.stages.field.rules import SLIP, apply_rules, broken_rule, could_become, reading_of, value_of
-from samehand.stages.field.spelling import skeleton, spaced
+from samehand.stages.field.second_opinion import by_characters, with_second_opinion
+from samehand.stages.field.spelling import spaced
 from samehand.stages.field.types import TYPES
-from samehand.stages.field.types.base import FieldType
-from samehand.stages.field.types.number import DECIMALS
 from samehand.stages.field.word_confidence import Support, group_of, signals
 from samehand.stages.form import Field
 from samehand.stages.model import WordModel
@@ -32,9 +31,7 @@ from samehand.stages.singlet.frames import FrameScorer
 
 WIDTH, FLOOR = 8, 1e-3  # of the beam search
 RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
-# Each reader gives this share of its doubt to any value that it has not listed, and never less than the least.
-UNLISTED, LEAST = 0.03, {True: 1e-4, False: 0.005}  # for numeric fields, and for others
-FRACTION = 0.1  # what the character reader gives to a value that may have been written as a fraction
+UNWRITTEN = 0.03  # the prior odds that a line which was found says nothing
 ODD = 0.5  # if the word network gives this much to what the type cannot hold, a person must look
 TRUSTED = 0.5  # the least confidence at which a guess is learned from
 
@@ -83,7 +80,7 @@ class WordReader:
             ruled.by_ink,
             plain[value],
             sum(math.exp(ink[text]) for text in spellings),
-            _by_characters(one.by_characters, value, kind) if one.by_characters else None,
+            by_characters(one.by_characters, value, kind) if one.by_characters else None,
             math.log((plain[value] + 1e-9) / (rival + 1e-9))
             if own and own.values and value in own.values.known
             else None,
@@ -129,17 +126,10 @@ def _search(
 def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> list[Hypothesis]:
     """The strings with their posterior log probabilities, best first."""
     scores = {text: score + (prior.whole(text) if prior else 0) for text, score in ink.items()}
-    if other := one.by_characters:
-        kind, value = TYPES[one.field.type], str(other.value)
-        if kind.numeric:
-            if value and not broken_rule(value, one.field) and all(_value(text, one) != value for text in scores):
-                scores[kind.spellings(value, one.field)[0]] = -math.inf
-            unlisted = UNLISTED * (1 - math.exp(max(ink.values()))) + LEAST[True]
-            scores = {
-                text: math.log(math.exp(score) + unlisted * (_value(text, one) == value) + 1e-30)
-                for text, score in scores.items()
-            }
-        scores = {text: s + math.log(_by_characters(other, _value(text, one), kind)) for text, s in scores.items()}
+    if "" in scores and one.words.inked:
+        scores[""] += math.log(UNWRITTEN)
+    if one.by_characters:
+        scores = with_second_opinion(scores, one.by_characters, one.field, lambda text: _value(text, one))
     shares = normalise(np.array(list(scores.values()))).tolist()
     found = [Hypothesis(share, spaced(text, one.words.cells), ()) for text, share in zip(scores, shares, strict=True)]
     return sorted(found, key=lambda hypothesis: -hypothesis.score)
@@ -147,16 +137,6 @@ def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> l
 
 def _value(text: str, one: WordField) -> str:
     return value_of(spaced(text, one.words.cells), one.field)[0]
-
-
-def _by_characters(reading: Reading, value: str, kind: FieldType) -> float:
-    """The character reader's probability of a value. It sees no spaces or accents, and says nothing of fractions."""
-    if kind.numeric and value.endswith(tuple(DECIMALS.values())) and value != reading.value:
-        return FRACTION
-    same = skeleton if kind.words else str
-    known = [(reading.value, reading.confidence), *reading.alternatives]
-    listed = max((chance for other, chance in known if same(str(other)) == same(value)), default=0)
-    return listed + UNLISTED * (1 - reading.confidence) / (len(value) or 1) + LEAST[kind.numeric]
 
 
 def _with_doubts(reading: Reading, one: WordField, ink: dict[str, float]) -> Reading:

@@ -4,7 +4,7 @@ A small fully convolutional network lets each place vote for the middle and the 
 The votes are gathered as in a Hough transform, and each line is cut out level and at a standard size.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,13 +15,14 @@ from samehand.stages.onnx import OnnxNetwork
 from samehand.stages.records import FieldLines, Region
 from samehand.stages.segmentation.line_image import EDGE, HEIGHT, SPREAD, STRIDE, widening, with_full_contrast
 from samehand.stages.segmentation.strip import holds_writing
+from samehand.stages.segmentation.surroundings import REACH, Band, leaves_out_writing, without_surroundings
 
 SIZES = (2.3, 3.6, 6.0)  # the spreads, in pixels, between which the network sees best, and the one aimed for
 LARGEST = 4e6  # pixels that the network is shown
 CORE = 30  # pixels that set the contrast
-REACH = 3.0  # spreads from a line's middle within which votes are its own
 MARGIN = 2.6  # spreads of paper kept at each end
 CLEAR = 1.7  # spreads from its middle within which the edge of the crop cuts a line
+BELL = np.exp(-0.5 * (np.arange(-30, 31) / 4) ** 2)  # smooths the middle, at knots two spreads apart
 SLOPES = np.array(sorted(np.linspace(-0.14, 0.14, 29), key=abs))
 
 
@@ -49,8 +50,8 @@ class LineFinder:
     def __init__(self, onnx: bytes) -> None:
         self.network = OnnxNetwork(onnx)
 
-    def __call__(self, region: Region, spaces: bool) -> tuple[FieldLines, str | None]:
-        """The field's lines, and a reason for review if they miss some of its writing.
+    def __call__(self, region: Region, spaces: bool) -> tuple[Region, FieldLines]:
+        """The field's lines, and its region with what they show: borders to leave out, or writing that they miss.
 
         A doubtful line is kept only if there is no other. `spaces` says whether a comb's empty cells matter.
         """
@@ -65,13 +66,14 @@ class LineFinder:
         sureness = [float(np.sort(group.chance)[-3:].mean()) for group in groups]
         least = min(max(sureness, default=0), 0.5)
         lines = [group for group, sure in zip(groups, sureness, strict=True) if sure >= least]
-        found = FieldLines(
-            [_cut(dark, line) for line in lines],
-            min((sure for sure in sureness if sure >= least), default=0),
-            holds_writing(region),
-            region.cells if spaces else "",
-        )
-        return found, "some writing lies outside the lines that were read" if _leave_out(lines, region.ink) else None
+        bands = [_band(line) for line in lines]
+        if region.lone:
+            region = replace(region, ink=without_surroundings(region.ink, bands))
+        if leaves_out_writing(region.ink, bands):
+            region = replace(region, flaw=region.flaw or "some writing lies outside the lines that were read")
+        images = [_cut(dark, band, _mean(line, line.pitch)) for band, line in zip(bands, lines, strict=True)]
+        surest = min((sure for sure in sureness if sure >= least), default=0)
+        return region, FieldLines(images, surest, holds_writing(region), region.cells if spaces else "")
 
     def _votes(self, dark: Array, scale: float) -> Votes:
         size = np.maximum(np.round(np.array(dark.shape[::-1]) * min(scale, 2, (LARGEST / dark.size) ** 0.5)), 1).astype(
@@ -108,8 +110,13 @@ def rough_spread(dark: Array) -> float:
     return max(float(np.quantile(height[fit], 0.5, weights=np.sqrt(area[fit]), method="inverted_cdf")) / 4, 2)
 
 
+def _mean(votes: Votes, logs: Array) -> float:
+    """The geometric mean, in which surer votes count for more."""
+    return float(np.exp(np.average(logs, weights=votes.chance**2)))
+
+
 def _usual_spread(votes: Votes) -> float:
-    return float(np.exp(np.average(votes.spread, weights=votes.chance**2)))
+    return _mean(votes, votes.spread)
 
 
 def _grouped(votes: Votes) -> list[Votes]:
@@ -145,47 +152,32 @@ def _whole(groups: list[Votes], rows: int) -> list[Votes]:
     return [group for group, own in zip(groups, room, strict=True) if own >= least]
 
 
-def _leave_out(lines: list[Votes], ink: Array) -> bool:
-    """Whether a blob of a letter's size lies clear of the crop's edges, and on none of the lines."""
-    if not lines:
-        return False
-    spread = min(map(_usual_spread, lines))
-    x, y, width, height, _ = cv2.connectedComponentsWithStats(solid(ink))[2][1:].T
-    inner = (x > 1) & (y > 1) & (x + width < ink.shape[1] - 1) & (y + height < len(ink) - 1)
-    stray = inner & (height > 2 * spread) & (width > 1.2 * spread)
-    for line in lines:
-        order, (left, right), reach = np.argsort(line.x), _ends(line), 3 * _usual_spread(line)
-        middle = np.interp(x + width / 2, line.x[order], line.y[order])
-        stray &= (x + width < left) | (x > right) | (y + height < middle - reach) | (y > middle + reach)
-    return bool(stray.any())
-
-
-def _ends(votes: Votes) -> tuple[float, float]:
-    ends, margin = votes.x[votes.chance >= min(0.3, votes.chance.max())], MARGIN * _usual_spread(votes)
-    return ends.min() - margin, ends.max() + margin
-
-
-def _cut(dark: Array, votes: Votes) -> Array:
-    """Follows the line's middle, which is a kernel regression of the votes."""
+def _band(votes: Votes) -> Band:
+    """The line's middle is a kernel regression of the votes."""
     weight, spread = votes.chance**2, _usual_spread(votes)
-    down = SPREAD / spread
-    across = down * widening(float(np.exp(np.average(votes.pitch, weights=weight))))
-    left, right = _ends(votes)
-    x = left + np.arange(STRIDE * int(np.ceil((right - left) * across / STRIDE))) / across
-    knots = ((votes.x - left) / (2 * spread)).astype(int).clip(0)
-    bell = np.exp(-0.5 * (np.arange(-30, 31) / 4) ** 2)
-    total, mass = (np.convolve(np.bincount(knots, w), bell)[30:-30] for w in (weight * votes.y, weight))
+    ends = votes.x[votes.chance >= min(0.3, votes.chance.max())]
+    knots = ((votes.x - votes.x.min()) / (2 * spread)).astype(int)
+    total, mass = (np.convolve(np.bincount(knots, w), BELL)[30:-30] for w in (weight * votes.y, weight))
     known = np.flatnonzero(mass > 1e-6)
-    middle = np.interp(x, left + (known + 0.5) * 2 * spread, total[known] / mass[known])
-    y = middle + (np.arange(HEIGHT)[:, None] - HEIGHT / 2) / down
+    x = np.linspace(ends.min(), ends.max(), len(mass) + 1)
+    return Band(x, np.interp(x, votes.x.min() + (known + 0.5) * 2 * spread, total[known] / mass[known]), spread)
+
+
+def _cut(dark: Array, band: Band, pitch: float) -> Array:
+    """The line, level and at the word network's size."""
+    down = SPREAD / band.spread
+    across, left = down * widening(pitch), band.x[0] - MARGIN * band.spread
+    width = (band.x[-1] + MARGIN * band.spread - left) * across
+    x = left + np.arange(STRIDE * int(np.ceil(width / STRIDE))) / across
+    y = np.interp(x, band.x, band.middle) + (np.arange(HEIGHT)[:, None] - HEIGHT / 2) / down
 
     # Sampling alone would skip thin strokes, so a larger picture is averaged down first.
     top = int(np.clip(y.min() - 2, 0, len(dark) - 1))
-    band = dark[top : max(int(y.max()) + 3, top + 1)]
-    size = np.maximum(np.round(np.minimum([across, down], 1) * band.shape[::-1]), 1).astype(int)
-    fx, fy = size / band.shape[::-1]
-    band = cv2.resize(band, size.tolist(), interpolation=cv2.INTER_AREA)
-    columns, rows = ((x + 0.5) * fx - 0.5).astype(np.float32), ((y - top + 0.5) * fy - 0.5).astype(np.float32)
-    paper = float(np.median(band[::2, ::2]))
-    image = cv2.remap(band, np.tile(columns, (HEIGHT, 1)), rows, cv2.INTER_CUBIC, borderValue=paper)
+    part = dark[top : max(int(y.max()) + 3, top + 1)]
+    size = np.maximum(np.round(np.minimum([across, down], 1) * part.shape[::-1]), 1).astype(int)
+    fx, fy = size / part.shape[::-1]
+    part = cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA)
+    map_x, map_y = ((x + 0.5) * fx - 0.5).astype(np.float32), ((y - top + 0.5) * fy - 0.5).astype(np.float32)
+    paper = float(np.median(part[::2, ::2]))
+    image = cv2.remap(part, np.tile(map_x, (HEIGHT, 1)), map_y, cv2.INTER_CUBIC, borderValue=paper)
     return with_full_contrast(image)

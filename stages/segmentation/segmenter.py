@@ -64,24 +64,23 @@ class Segmenter:
             regions = list(map(_with_gap_noted, regions, fields, strips))
         return Segmented(form, regions, self.propose(strips, [kind.numeric for kind in kinds]))
 
-    def find_lines(self, segmented: Segmented, plain: Array) -> Segmented:
-        """Adds the lines of the fields that the word recogniser is to read.
+    def find_lines(
+        self, form: int, regions: list[Region], plain: Array
+    ) -> tuple[list[Region], list[FieldLines | None]]:
+        """The regions again, and the lines of those that the word recogniser is to read.
 
-        On a form, that spares the fields of digits that are `plain` to the character reader.
+        That spares the fields of digits that are `plain` to the character reader.
         """
-        regions, lines = segmented.regions.copy(), list[FieldLines | None]()
-        for index, (region, field) in enumerate(zip(regions, self.forms[segmented.form].fields, strict=True)):
+        regions, lines = regions.copy(), list[FieldLines | None]([None] * len(regions))
+        for index, (region, field) in enumerate(zip(regions, self.forms[form].fields, strict=True)):
             kind = TYPES[field.type]
             spared = kind.numeric and kind.verbatim and plain[index]
-            if not (self.finder and kind.in_line and (region.lone or (not spared and holds_writing(region)))):
-                lines.append(None)
-                continue
-            found, flaw = self.finder(region, kind.words)
-            if sum(image.shape[1] for image in found.images) > MOST_COLUMNS:
-                raise UnreadablePageError("error", "a field is over the limit of about 2,500 characters")
-            regions[index] = replace(region, flaw=region.flaw or flaw)
-            lines.append(found)
-        return replace(segmented, regions=regions, lines=lines)
+            if self.finder and kind.in_line and not spared and (region.lone or holds_writing(region)):
+                regions[index], found = self.finder(region, kind.words)
+                lines[index] = found
+                if sum(image.shape[1] for image in found.images) > MOST_COLUMNS:
+                    raise UnreadablePageError("error", "a field is over the limit of about 2,500 characters")
+        return regions, lines
 
     def propose(self, strips: list[Strip | None], numeric: list[bool]) -> Candidates:
         """One lattice for all the strips. None stands for a field with nothing in it."""

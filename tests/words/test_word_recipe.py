@@ -44,4 +44,4 @@ def test_a_recipe_trains_and_calibrates_a_word_recogniser(tmp_path):
         picture = written("two lines of words, which four steps cannot teach a network to read")
         assert next(reader.read(picture)).fields["text"].status == "review"
         segmenter = reader.engine.recogniser.segmenter
-        assert len(segmenter.finder(segmenter.find_fields(picture)[1][0], True)[0].images) == 2
+        assert len(segmenter.finder(segmenter.find_fields(picture)[1][0], True)[1].images) == 2

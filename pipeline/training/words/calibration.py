@@ -25,6 +25,7 @@ CAUTIOUS = np.array([0.5, 0.3, 0.3, 0.2, 0.1, 0.1, 0.3, 0.3, 0.3, 1.0, 0.0])
 LEAST = {"lead": 0.3, "long lead": 0.1, "ink": 0.1, "lines": 0.3}
 UNCALIBRATED = Calibration(np.array([CAUTIOUS] * len(GROUPS)), 1.0)
 UNLUCKY = 0.06  # the share of near misses that are just what the field would be misread as
+MISLABELLED = 0.003  # the share of validation fields that is taken to say something other than its label
 HISTORY = 200  # values that a field is given to have had verified
 
 
@@ -88,7 +89,7 @@ def refitted(calibration: Calibration, trials: Trials) -> Calibration:
     least = [LEAST.get(name, 0) for name in SIGNALS]
     groups = [trials.eligible & (trials.numeric == group) for group in range(len(GROUPS))]
     weights = [
-        fit_logistic(trials.signals[rows], trials.right[rows], start, least)
+        fit_logistic(trials.signals[rows], trials.right[rows], start, least, MISLABELLED)
         for rows, start in zip(groups, calibration.weights, strict=True)
     ]
     return replace(calibration, weights=np.array(weights))

@@ -29,7 +29,7 @@ REAL, SPLICED, NUMBERS = 0.16, 0.12, 0.4  # shares of the lines drawn. The rest 
 SCRIBES = ("print font", "several fonts", "script font", "strokes", "real hand", "type")
 MIXES = {
     "words": (0.2, 0.12, 0.24, 0.24, 0.13, 0.07),
-    "capitals": (0.14, 0.12, 0.02, 0.27, 0.38, 0.07),
+    "capitals": (0.11, 0.11, 0.02, 0.4, 0.31, 0.05),
     "numbers": (0.05, 0.05, 0.06, 0.24, 0.56, 0.04),
 }
 

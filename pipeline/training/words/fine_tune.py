@@ -134,7 +134,7 @@ def _line(engine: Engine, example: Example) -> Writing | None:
     """The field's lines end to end, with the way of writing its value that best fits them."""
     recogniser, kind, value = engine.recogniser, TYPES[example.field.type], example.value
     assert recogniser.segmenter.finder and recogniser.word_network and recogniser.word_reader
-    lines = recogniser.segmenter.finder(example.region, kind.words)[0]
+    lines = recogniser.segmenter.finder(example.region, kind.words)[1]
     if kind.words:
         spellings = [value] if kind.joined else [value.upper(), value.title(), value.lower()]
     else:

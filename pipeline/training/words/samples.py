@@ -11,8 +11,11 @@ from samehand.stages.segmentation.line_image import HEIGHT, SPREAD, STRIDE, wide
 FINE = 1.5  # lines are drawn this many times too large, then reduced
 
 
-def line_sample(writing: Writing, other: Writing, rng: np.random.Generator) -> Array:
-    """(HEIGHT, columns) uint8. `other` lends its ink to the rows above and below, and to the back of the sheet."""
+def line_sample(writing: Writing, other: Writing, rng: np.random.Generator, clean: bool = False) -> Array:
+    """(HEIGHT, columns) uint8. `other` lends its ink to the rows above and below, and to the back of the sheet.
+
+    A `clean` line is on good paper, and well scanned.
+    """
     unit = FINE * SPREAD * np.exp(rng.normal(0, 0.11))
     scale = unit / writing.spread * np.array([widening(writing.pitch) * np.exp(rng.normal(0, 0.12)), 1])
     scale[0] = max(scale[0], FINE * STRIDE * 1.5 * len(writing.text) / writing.ink.shape[1])  # CTC needs the frames
@@ -37,7 +40,7 @@ def line_sample(writing: Writing, other: Writing, rng: np.random.Generator) -> A
         box = np.array([before, middle - 2 * unit, before + width, middle + 2 * unit])
         lines = ruling(shape, box, unit, walls, rng)
         ink = ink * (lines < 0.05) if rng.random() < 0.08 else np.maximum(ink, lines)  # taken out, or left in
-    if rng.random() < (0.65 if writing.real else 0.15):
-        clean = cv2.resize(ink, (columns, HEIGHT), interpolation=cv2.INTER_AREA)
-        return with_full_contrast(cv2.convertScaleAbs(clean, alpha=170))
+    if clean or rng.random() < (0.65 if writing.real else 0.15):
+        small = cv2.resize(ink, (columns, HEIGHT), interpolation=cv2.INTER_AREA)
+        return with_full_contrast(cv2.convertScaleAbs(small, alpha=170))
     return with_full_contrast(scanned(soiled(ink, unit, rng), unit, (HEIGHT, columns), rng))

@@ -24,6 +24,7 @@ from samehand.pipeline.training.words.recipe import WordsRecipe
 from samehand.pipeline.training.words.samples import line_sample
 from samehand.stages.alphabet import BLOT, WORDS
 from samehand.stages.arrays import Array
+from samehand.stages.field.rules import broken_rule
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 from samehand.stages.model import Model
@@ -73,9 +74,10 @@ class WordTrainer:
         corpus = self._corpus(held_out=True)
         for _ in range(self.recipe.calibration_fields // STREAM // 2):
             yield self._synthetic(corpus, rng)
-            if hands := [source.validation for source in self._real_hands()]:
+            if sources := self._real_hands():
+                hands = pick(sources, rng, [source.recipe.style for source in sources]).validation
                 worn = rng.random() < 0.4
-                fields = islice(write_out(pick(pick(hands, rng), rng), 300, worn, 0, rng), STREAM)
+                fields = islice(write_out(pick(hands, rng), 300, worn, 0, rng), STREAM)
                 yield _samples([(one.type, one.grey, "".join(one.line.labels)) for one in fields], worn)
 
     def _synthetic(self, corpus: Corpus, rng: np.random.Generator) -> list[Sample]:
@@ -84,10 +86,12 @@ class WordTrainer:
         lines = [
             corpus.synthetic(text, "words", rng) if kind == "text" else corpus.synthetic(text.upper(), mix, rng)
             for text in (pick(texts, rng) for _ in range(STREAM))
+            if text != "/"  # nobody could tell it from a 1
         ]
-        crops = [255 - line_sample(line, pick(lines, rng), rng) for line in lines]
+        clean = rng.random() < 0.6
+        crops = [255 - line_sample(line, pick(lines, rng), rng, clean) for line in lines]
         crops = [cv2.resize(crop, None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC) for crop in crops]
-        return _samples([(kind, crop, line.text) for crop, line in zip(crops, lines, strict=True)], harsh=True)
+        return _samples([(kind, crop, line.text) for crop, line in zip(crops, lines, strict=True)], not clean)
 
     def _real_hands(self) -> list[Source]:
         return [source for source in self.characters if source.recipe.files]
@@ -108,5 +112,5 @@ def _samples(fields: list[tuple[str, Array, str]], harsh: bool) -> list[Sample]:
         if in_line := TYPES[name].in_line:
             symbols = "".join(in_line(character)[0] for character in text)
             value, reason = TYPES[name].value(symbols, Field("", name))
-            samples.append(Sample(name, grey, BLOT if reason else value, harsh))
+            samples.append(Sample(name, grey, BLOT if reason or broken_rule(value, Field("", name)) else value, harsh))
     return samples
