@@ -15,6 +15,14 @@ LOCALES = {
     "hu_HU": 1.5, "ro_RO": 1.5, "tr_TR": 1.5, "lt_LT": 0.7, "lv_LV": 0.7, "sl_SI": 0.7, "is_IS": 0.4, "en_IN": 2,
 }  # fmt: skip
 ENTRIES = {"first_name": 5, "last_name": 4, "name": 4, "street_address": 3, "city": 3, "ascii_email": 1.2, "job": 1}
+# The shapes of numbers, and their weights. # is a digit, and F a fraction.
+NUMBERS = {
+    "#": 15, "1": 1, "##": 5, "###": 3, "####": 4, "#####": 4, "#######": 3, "##########": 2, "#00": 1, "##000": 1,
+    "#F": 7, "F": 2, "##F": 1, "# F": 0.3, "#.#": 1.5, "##,#": 1, "###.##": 1.5, "##.##": 1, "##,##": 1,
+    "#,###.##": 0.6, "###.-": 0.6, "#00.-": 0.4, "##/##/####": 1.5, "##.##.##": 1.2, "#/#/##": 0.6, "####-##-##": 0.8,
+    "##:##": 0.8, "-##": 0.6, "+##": 0.3, ".#": 0.4, "<##": 0.3, ">##": 0.3, "##%": 0.4, "$###": 0.3, "##€": 0.3,
+    "£##": 0.2, "##°": 0.2, "### ### ###": 0.8, "(###) ###-####": 0.5, "##/##": 0.6, "/": 0.3, "-": 0.3, "X": 0.2,
+}  # fmt: skip
 VOCABULARY = 40_000  # the commonest words of each language
 SIGNS = "".join(character for character in WORDS if character.isalnum() or character in PUNCTUATION)
 
@@ -47,16 +55,8 @@ class Texts:
 
     def number(self) -> str:
         """Digits, an amount, a date, a time, a mark with a fraction, or a measurement."""
-        shapes = {
-            "#": 15, "1": 1, "##": 5, "###": 3, "####": 4, "#####": 4, "#######": 3, "##########": 2,
-            "#00": 1, "##000": 1, "#F": 7, "F": 2, "##F": 1, "# F": 0.3, "#.#": 1.5, "##,#": 1,
-            "###.##": 1.5, "##.##": 1, "##,##": 1, "#,###.##": 0.6, "###.-": 0.6, "#00.-": 0.4, "##/##/####": 1.5, "##.##.##": 1.2, "#/#/##": 0.6,
-            "####-##-##": 0.8, "##:##": 0.8, "-##": 0.6, "+##": 0.3, ".#": 0.4, "<##": 0.3, ">##": 0.3, "##%": 0.4,
-            "$###": 0.3, "##€": 0.3, "£##": 0.2, "##°": 0.2, "### ### ###": 0.8, "(###) ###-####": 0.5, "##/##": 0.6,
-            "/": 0.3, "-": 0.3, "X": 0.2,
-        }  # fmt: skip
         fraction = self._pick({"½": 8, "¼": 1, "¾": 1})
-        shape = self._pick(shapes).replace("F", fraction)
+        shape = self._pick(NUMBERS).replace("F", fraction)
         return "".join(DIGITS[self.rng.integers(10)] if c == "#" else c for c in shape)
 
     def code(self) -> str:

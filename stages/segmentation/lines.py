@@ -15,7 +15,7 @@ from samehand.stages.onnx import OnnxNetwork
 from samehand.stages.records import FieldLines, Region
 from samehand.stages.segmentation.line_image import EDGE, HEIGHT, SPREAD, STRIDE, widening, with_full_contrast
 from samehand.stages.segmentation.strip import holds_writing
-from samehand.stages.segmentation.surroundings import REACH, Band, leaves_out_writing, without_surroundings
+from samehand.stages.segmentation.surroundings import REACH, Band, extended, leaves_out_writing, without_surroundings
 
 SIZES = (2.3, 3.6, 6.0)  # the spreads, in pixels, between which the network sees best, and the one aimed for
 LARGEST = 4e6  # pixels that the network is shown
@@ -66,7 +66,8 @@ class LineFinder:
         sureness = [float(np.sort(group.chance)[-3:].mean()) for group in groups]
         least = min(max(sureness, default=0), 0.5)
         lines = [group for group, sure in zip(groups, sureness, strict=True) if sure >= least]
-        bands = [_band(line) for line in lines]
+        blobs = cv2.connectedComponentsWithStats(solid(region.ink))[2][1:]
+        bands = [extended(_band(line), blobs) for line in lines]
         if region.lone:
             region = replace(region, ink=without_surroundings(region.ink, bands))
         if leaves_out_writing(region.ink, bands):

@@ -9,6 +9,7 @@ from samehand.stages.arrays import Array
 from samehand.stages.ink import solid, stretch
 
 REACH = 3.0  # spreads above and below a line's middle that belong to it
+GAP = 7.0  # spreads: the widest gap across which a line is carried on
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,23 @@ class Band:
         """Whether each point is on the line, or within `margin` spreads of either end."""
         along = (x > self.x[0] - margin * self.spread) & (x < self.x[-1] + margin * self.spread)
         return along & (np.abs(y - np.interp(x, self.x, self.middle)) < REACH * self.spread)
+
+
+def extended(band: Band, blobs: Array) -> Band:
+    """The line, carried on at both ends through any letters that stand level with it. `blobs` are component stats.
+
+    Letters that touch the crop's edge can look like another row's, and so get no votes.
+    """
+    x, y, width, height, _ = blobs.T / band.spread
+    level = np.abs(y + height / 2 - np.interp(x * band.spread, band.x, band.middle) / band.spread) < 1.3
+    letters = level & (height > 2) & (height < 7) & (width > 1) & (width < 4 * height)
+    spans, (left, right) = sorted(zip(x[letters], (x + width)[letters], strict=True)), band.x[[0, -1]] / band.spread
+    for start, stop in spans:
+        right = max(right, stop - 1) if start < right + GAP else right
+    for start, stop in reversed(spans):
+        left = min(left, start + 1) if stop > left - GAP else left
+    along = np.array([left * band.spread, *band.x, right * band.spread])
+    return Band(along, np.pad(band.middle, 1, "edge"), band.spread)
 
 
 def without_surroundings(ink: Array, bands: list[Band]) -> Array:

@@ -124,3 +124,9 @@ def test_real_words(data, name, most):
     for line, page in zip(real, samehand.read(*(line.grey for line in real), type="text"), strict=True):
         score.add(page.fields["text"].value, line.text)
     assert score.character_error < most
+
+
+def test_a_line_that_sinks_to_the_crops_edge_is_read_to_its_end():
+    grey = printed("MARGARETHA")
+    sinking = cv2.warpAffine(grey, np.array([[1, 0, 0], [0.035, 1, 0]]), grey.shape[::-1], borderValue=255)
+    assert read(sinking[8:52], "upper").value == "MARGARETHA"
