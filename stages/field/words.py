@@ -88,7 +88,8 @@ class WordReader:
         )
         row = np.array(signals(support, len(value), one.words.sureness))
         confidence = float(self.model.calibration.confidence(row[None], np.array([group_of(kind)]))[0])
-        reading = _with_doubts(reading_of(ruled, confidence, row), one, ink)
+        # Where nothing was seen, there is nothing to calibrate.
+        reading = _with_doubts(reading_of(ruled, confidence if value else chance, row), one, ink)
         if not (learn and spellings and reading.confidence > TRUSTED and not reading.reason):
             return reading, ()
         return reading, step_toward(scorer, one.words, logits, [max(spellings, key=ink.__getitem__)], GUESSED)
@@ -149,10 +150,7 @@ def _with_doubts(reading: Reading, one: WordField, ink: dict[str, float]) -> Rea
         "there is ink, but no writing was found" if one.words.inked and not reading.value else None,
         "there are several lines" if numeric and len(one.words.breaks) else None,
     ]
-    reason = next(filter(None, doubts), None)
-    if not (reading.value or reason or len(one.words.frames)):  # nothing was seen, so there is nothing to calibrate
-        return replace(reading, confidence=1.0)
-    return replace(reading, reason=reason)
+    return replace(reading, reason=next(filter(None, doubts), None))
 
 
 def _odd(ink: dict[str, float], field: Field) -> str | None:

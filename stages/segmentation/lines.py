@@ -53,7 +53,8 @@ class LineFinder:
     def __call__(self, region: Region, spaces: bool) -> tuple[Region, FieldLines]:
         """The field's lines, and its region with what they show: borders to leave out, or writing that they miss.
 
-        A doubtful line is kept only if there is no other. `spaces` says whether a comb's empty cells matter.
+        A doubtful line is kept only if there is ink, and no other line.
+        `spaces` says whether a comb's empty cells matter.
         """
         dark = _picture(region)
         low, aim, high = SIZES
@@ -64,7 +65,7 @@ class LineFinder:
             votes = again if len(again.x) else votes
         groups = _whole(_grouped(votes), len(dark))
         sureness = [float(np.sort(group.chance)[-3:].mean()) for group in groups]
-        least = min(max(sureness, default=0), 0.5)
+        least = min(max(sureness, default=0), 0.5) if holds_writing(region) else 0.5
         lines = [group for group, sure in zip(groups, sureness, strict=True) if sure >= least]
         blobs = cv2.connectedComponentsWithStats(solid(region.ink))[2][1:]
         bands = [extended(_band(line), blobs) for line in lines]

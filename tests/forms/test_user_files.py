@@ -73,7 +73,7 @@ def test_files_from_notepad_and_excel(tmp_path):
         'sep=;\r\nZIP;Town\r\n02139;"Cambridge; MA"\r\n;\r\n\r\n10001;NY\r\n'.encode("utf-8-sig")
     )
     assert load(tmp_path, f'type = "digits"\n{BOX}\nlexicon = "zips.csv"', "utf-8-sig").lexicon == {"02139", "10001"}
-    assert load(tmp_path, f'type = "upper"\n{BOX}\nlexicon = ["Saint-Étienne"]').lexicon == {"SAINTETIENNE"}
+    assert load(tmp_path, f'type = "upper"\n{BOX}\nlexicon = ["Saint-Étienne"]').lexicon == {"SAINT-ÉTIENNE"}
     assert load(tmp_path, f'type = "date"\n{BOX}\norder = "DD/MM/YYYY"\nmin = 2020-01-31').min == "2020-01-31"
     with pytest.raises(UsageError, match="UTF-8"):
         load(tmp_path, f'type = "digits"\n{BOX}', "utf-16")

@@ -94,9 +94,10 @@ def test_lone_fields_of_each_type(kind, written, value):
 
 def test_two_words_are_not_accepted_as_one():
     two, spaced = np.hstack([crop("ANN", margin=0.6), crop("HART", margin=0.6)]), crop("ANNHART", gap=1.2)
-    gapped, even = (page.fields["text"] for page in samehand.read(two, spaced, type="upper"))
+    gapped, even = (page.fields["text"] for page in samehand.read(two, spaced, type="upper", model="chaincode"))
     assert (gapped.value, gapped.status, even.reason) == ("ANNHART", "review", None)
     assert "space" in gapped.reason
+    assert [page.fields["text"].value for page in samehand.read(two, spaced, type="upper")] == ["ANN HART", "ANNHART"]
 
 
 def test_a_stricter_error_rate_accepts_less():
