@@ -40,5 +40,15 @@ def main() -> None:
     try:
         cli(prog_name="samehand")
     except (SamehandError, OSError) as error:
-        print(printable(f"samehand: {error}"), file=sys.stderr)
-        sys.exit(2)
+        _refuse(error)
+    except Exception as error:
+        from samehand.pipeline.store.ledger import damage  # any query may be the first to meet it
+
+        if message := damage(error):
+            _refuse(message)
+        raise
+
+
+def _refuse(message: object) -> None:
+    print(printable(f"samehand: {message}"), file=sys.stderr)
+    sys.exit(2)

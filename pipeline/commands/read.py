@@ -1,6 +1,5 @@
 """`samehand read`."""
 
-import os
 import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 def command(paths: tuple[str, ...], **flags: Any) -> None:
     """Read scans from files, folders or standard input."""
     from samehand.pipeline.intake import STDIN, walk
-    from samehand.pipeline.output import choose_format, write_results
+    from samehand.pipeline.output import check_output, choose_format, write_results
     from samehand.pipeline.run.reader import Reader
     from samehand.pipeline.run.settings import make_settings
 
@@ -30,12 +29,11 @@ def command(paths: tuple[str, ...], **flags: Any) -> None:
     if not paths and sys.stdin.isatty():
         raise UsageError("give the files or folders to read, or pipe images in")
     output = settings.output
-    name = choose_format(settings.format, output)
     files = list(walk(paths or [STDIN]))
     if not files:
         raise UsageError(f"there are no scans in {', '.join(paths)}")
-    if output and output.exists() and any(file != STDIN and _same(file, str(output)) for file in files):
-        raise UsageError(f"--output {output} is one of the files to be read")
+    check_output(output, [*files, *settings.files(), *filter(None, [flags["config"]])])
+    name = choose_format(settings.format, output)
     failed = False
 
     def watched(results: Iterator["PageResult"]) -> Iterator["PageResult"]:
@@ -51,10 +49,6 @@ def command(paths: tuple[str, ...], **flags: Any) -> None:
             _with_progress(results, files) if sys.stderr.isatty() and not shares_screen else results, name, output
         )
     sys.exit(int(failed))
-
-
-def _same(first: str, second: str) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
 
 
 def _with_progress(results: Iterator["PageResult"], files: list[str]) -> Iterator["PageResult"]:

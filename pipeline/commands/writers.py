@@ -50,11 +50,13 @@ def list_writers(state: Path, as_json: bool) -> None:
 @click.option("--output", type=PATH, metavar="FILE.png", help="Draw into a picture, in place of the terminal.")
 def show(state: Path, writer: str, output: Path | None) -> None:
     """Draw the characters that a writer's profile has learned from."""
+    from samehand.pipeline.output import check_output
     from samehand.pipeline.output.specimen import SAMPLES, as_picture, as_text
     from samehand.pipeline.store import writers
     from samehand.pipeline.store.ledger import Ledger
     from samehand.pipeline.terminal import console
 
+    check_output(output)
     with Ledger(state) as ledger:
         print_table(TITLES, map(astuple, writers.summaries(ledger, writer)))
         samples = writers.samples(ledger, writer, SAMPLES)

@@ -2,10 +2,12 @@
 
 import os
 from dataclasses import replace
+from itertools import takewhile
 
 from samehand.pipeline.results import PageResult
+from samehand.stages.field.acceptance import across_copy
 
-STRAYS = 2  # blank or unreadable pages that may lie among a copy's pages, for each page of the form
+STRAYS = 2  # blank pages that may lie among a copy's pages, for each page of the form
 
 
 class Collator:
@@ -16,7 +18,7 @@ class Collator:
 
     def add(self, page: PageResult) -> list[PageResult]:
         """The pages that are ready now that this one has come."""
-        ready = self.flush() if self.held and page.form and not self._continues(page) else []
+        ready = self.flush() if self.held and self._ends_copy(page) else []
         self.held.append(page)
         wanted = self.held[0].form_pages or 0
         if len(self._own()) >= wanted or len(self.held) > wanted * (1 + STRAYS):
@@ -35,6 +37,13 @@ class Collator:
     def _own(self) -> list[PageResult]:
         return [page for page in self.held if page.form_pages]
 
+    def _ends_copy(self, page: PageResult) -> bool:
+        """A page that failed may be this copy's next, and hide where another starts. So may a run of blank ones."""
+        if not page.form:
+            return page.failed
+        blanks = len(list(takewhile(lambda held: not held.form_pages, reversed(self.held))))
+        return blanks >= (self.held[0].form_pages or 0) or not self._continues(page)
+
     def _continues(self, page: PageResult) -> bool:
         own = self._own()
         last = own[-1]
@@ -46,6 +55,22 @@ class Collator:
             and os.path.dirname(page.source) == os.path.dirname(last.source)
             and not after_whole_file
         )
+
+
+def reconciled(pages: list[PageResult]) -> list[PageResult]:
+    """The pages, now read, with whatever suggests that a copy mixes two people's sent to review."""
+    copies: dict[str, list[int]] = {}
+    for index, page in enumerate(pages):
+        if page.copy and page.fields:
+            copies.setdefault(page.copy, []).append(index)
+    done = pages.copy()
+    for indices in copies.values():
+        own = [pages[index] for index in indices]
+        numbers = [page.form_page or 0 for page in own]
+        checked = across_copy([page.fields for page in own], numbers == sorted(numbers))
+        for index, fields in zip(indices, checked, strict=True):
+            done[index] = replace(pages[index], fields=fields)
+    return done
 
 
 def _disorder(pages: list[PageResult]) -> str | None:

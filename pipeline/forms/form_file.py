@@ -100,11 +100,22 @@ def load_blanks(paths: list[Path], limits: Limits) -> list[Array]:
     return blanks
 
 
+def form_files(path: Path) -> list[Path]:
+    """The form file, and the blanks and lexicons that it names."""
+    table = validate(FormTable, read_toml(path), str(path))
+    lexicons = [name for entry in table.field if isinstance(name := entry.get("lexicon"), str)]
+    return [path, *_blank_paths(table, path), *(path.parent / name for name in lexicons)]
+
+
+def _blank_paths(table: FormTable, path: Path) -> list[Path]:
+    return [path.parent / name.replace("\\", "/") for name in table.blank]
+
+
 def load_forms(path: Path, limits: Limits) -> list[Form]:
     """A Form for each page, with its blank decoded. A mistake raises UsageError, naming the field."""
     table = validate(FormTable, read_toml(path), str(path))
     with _at(f"{path}: blank"):
-        blanks = load_blanks([path.parent / name.replace("\\", "/") for name in table.blank], limits)
+        blanks = load_blanks(_blank_paths(table, path), limits)
         for number, blank in enumerate(blanks, 1):
             if np.ptp(blank) < FAINTEST:
                 raise UsageError(f"page {number} has no print by which to find it on a scan; leave it out")

@@ -6,7 +6,6 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import BinaryIO, Protocol
 
 import numpy as np
@@ -15,6 +14,7 @@ from PIL import Image
 from samehand.pipeline.errors import ScanError, UsageError
 from samehand.pipeline.intake.images import ImageFile, to_grey
 from samehand.pipeline.intake.limits import Limits
+from samehand.pipeline.intake.names import is_scan, may_hold_scans, natural_order
 from samehand.pipeline.intake.splitter import Splitter
 from samehand.stages.arrays import Array
 
@@ -25,7 +25,6 @@ __all__ = [
     "cause",
     "decode",
     "file_scans",
-    "is_scan",
     "memory_scans",
     "open_pages",
     "scans",
@@ -33,8 +32,6 @@ __all__ = [
 ]
 
 STDIN = "-"
-# What is commonly kept beside scans. Anything else in a folder is tried, so that no page is passed over.
-NOT_SCANS = {".csv", ".db", ".ini", ".json", ".jsonl", ".log", ".md", ".toml", ".tsv", ".txt", ".xlsx", ".xml"}
 
 
 @dataclass(frozen=True)
@@ -59,13 +56,8 @@ class Pages(Protocol):
         """Frees what the decoder holds."""
 
 
-def is_scan(name: str) -> bool:
-    """Whether a file met in a folder is to be read."""
-    return not name.startswith(".") and Path(name).suffix.lower() not in NOT_SCANS
-
-
 def walk(paths: Iterable[str | os.PathLike[str]]) -> Iterator[str]:
-    """The paths, with each folder replaced by the scans under it, sorted by path."""
+    """The paths, with each folder replaced by the scans under it, in natural order."""
     for path in (os.fspath(one) for one in paths):
         yield from _under(path, frozenset()) if path != STDIN and os.path.isdir(path) else [path]
 
@@ -75,13 +67,13 @@ def _under(folder: str, above: frozenset[str]) -> Iterator[str]:
     if real in above:  # a link back to a folder above
         return
     try:
-        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+        entries = sorted(os.scandir(folder), key=lambda entry: natural_order(entry.name))
     except OSError:
         yield folder  # opening it as a file reports the cause
         return
     for entry in entries:
         if entry.is_dir():
-            yield from [] if entry.name.startswith(".") else _under(entry.path, above | {real})
+            yield from _under(entry.path, above | {real}) if may_hold_scans(entry.name) else []
         elif is_scan(entry.name):
             yield entry.path
 

@@ -8,10 +8,12 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
-from samehand.pipeline.intake import Limits, is_scan
-from samehand.pipeline.intake.completeness import Progress, may_be_open, progress
+from samehand.pipeline.intake import Limits
+from samehand.pipeline.intake.completeness import Progress, is_open, progress
+from samehand.pipeline.intake.names import is_scan, may_hold_scans, natural_order
 
 POLL = 0.25  # seconds
 IDLE_REST, BUSY_REST = 5, 100  # times as long as a walk takes, without and with files still on offer
@@ -50,7 +52,13 @@ class SeenFile:
     def is_abandoned(self, patience: float) -> bool:
         """Whether whoever wrote it is not going to add more."""
         quiet = time.monotonic() - self.since
-        return quiet >= LONGEST_PAUSE or (quiet >= patience and not may_be_open(self.path))
+        return quiet >= LONGEST_PAUSE or (quiet >= patience and is_open(self.path) is False)
+
+    def is_ready(self, patience: float) -> bool:
+        """Whether it is whole, or has had its time to become so."""
+        if self.progress is Progress.ENDS_IN_ZEROS and time.monotonic() - self.since >= patience:
+            return not is_open(self.path) or self.is_abandoned(patience)
+        return self.progress in (Progress.MAY_GROW, Progress.FINAL) or self.is_abandoned(patience)
 
 
 @lru_cache(1024)
@@ -62,7 +70,10 @@ def warn_once(message: str) -> None:
 class Inbox:
     """Offers files in the order they stopped changing, and by path among those that stopped together."""
 
-    def __init__(self, folder: str, limits: Limits, settle: float, patience: float) -> None:
+    def __init__(self, folder: str, limits: Limits, settle: float, patience: float, spared: list[Path]) -> None:
+        """The `spared` files are never offered."""
+        self.spared = {os.path.realpath(path) for path in spared}
+        self._spared_names = {os.path.basename(name).lower() for path in spared for name in (path, path.resolve())}
         self.folder, self.limits, self.settle, self.patience = folder, limits, settle, patience
         self.seen: dict[str, SeenFile] = {}
         self.settled: deque[SeenFile] = deque()
@@ -74,7 +85,7 @@ class Inbox:
         if now - self.looked < POLL + self.cost * (BUSY_REST if self.settled else IDLE_REST):
             return
         seen = {}
-        for path, stamp in self._walk(self.folder):
+        for path, stamp in self.walk(self.folder):
             if path not in taken or taken[path].stamp != stamp:
                 known = self.seen.get(path)
                 seen[path] = known if known and known.stamp == stamp else SeenFile(path, stamp, now)
@@ -92,19 +103,21 @@ class Inbox:
                 one.progress = one.progress or progress(one.path, self.limits)
             except OSError:
                 one.progress = Progress.CUT_SHORT  # Windows locks a file that is being written
-            if one.progress is not Progress.CUT_SHORT or one.is_abandoned(self.patience):
+            if one.is_ready(self.patience):
                 yield one
 
-    def _walk(self, folder: str) -> Iterator[tuple[str, Stamp]]:
+    def walk(self, folder: str) -> Iterator[tuple[str, Stamp]]:
         """In the order that `read` takes a folder. Links to folders are not followed, since files get removed."""
         with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
+            entries = sorted(listing, key=lambda entry: natural_order(entry.name))
         for entry in entries:
             if entry.name.startswith((".", "~")) or entry.name.lower().endswith(TEMPORARY):
                 continue
             try:
                 if entry.is_dir(follow_symlinks=False):
-                    yield from self._walk(entry.path)
+                    yield from self.walk(entry.path) if may_hold_scans(entry.name) else []
+                elif entry.name.lower() in self._spared_names and os.path.realpath(entry.path) in self.spared:
+                    continue
                 elif is_scan(entry.name) and (stamp := stamp_of(entry.path)):
                     yield entry.path, stamp
                 elif is_scan(entry.name) and os.path.lexists(entry.path):

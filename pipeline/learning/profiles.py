@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from samehand.pipeline.learning.audits import AuditFloors
 from samehand.pipeline.run.engine import Engine
-from samehand.pipeline.run.settings import Settings
+from samehand.pipeline.run.settings import Settings, stored_settings
 from samehand.pipeline.store import fields, pages
 from samehand.pipeline.store.fields import StoredField
 from samehand.pipeline.store.ledger import Ledger
@@ -59,13 +59,7 @@ class Profiles:
         """The engine that read the field, without its forms."""
         key, options = (stored["model"], stored["options"]), stored.options
         if key not in self._engines:
-            settings = Settings(
-                state=self.ledger.folder,
-                adaptation=options["adaptation"] or "none",
-                field_classifier=options["classifier"] or "none",
-                max_error=options["max_error"],
-                audit=options["audit"],
-            )
+            settings = Settings(state=self.ledger.folder, **stored_settings(options) | {"writer_from": None})
             self._engines[key] = Engine(settings, self.ledger.model(stored["model"]), [])
         return self._engines[key]
 

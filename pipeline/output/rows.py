@@ -41,11 +41,20 @@ def _copies(results: Iterable[PageResult]) -> list[list[PageResult]]:
     latest: dict[str | None, list[PageResult]] = {}
     for page in results:
         pages = latest.get(page.copy) if page.copy else None
-        if pages is None or any(other.form_page == page.form_page for other in pages):
+        if pages is None or any(other.form_page == page.form_page or _are_strangers(other, page) for other in pages):
             pages = latest[page.copy] = []
             copies.append(pages)
         pages.append(page)
     return copies
+
+
+def _are_strangers(first: PageResult, second: PageResult) -> bool:
+    """Whether a person has verified that the pages differ in a field that both have, such as an id."""
+    pairs = [(first.fields[name], second.fields[name]) for name in first.fields.keys() & second.fields.keys()]
+    return any(
+        "verified" in (a.status, b.status) and "review" not in (a.status, b.status) and "" != a.value != b.value != ""
+        for a, b in pairs
+    )
 
 
 def _merged(pages: list[PageResult]) -> PageResult:

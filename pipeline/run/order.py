@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from samehand.pipeline.forms.copies import Collator
+from samehand.pipeline.forms.copies import Collator, reconciled
 from samehand.pipeline.results import PageResult
 from samehand.pipeline.run.jobs import BatchJob, PageJob
 from samehand.pipeline.run.recorders import Recorder
@@ -30,6 +30,7 @@ class Batch(Task):
         """Gathers the pages that are to be read, and their writers' profiles as they now stand."""
         fresh = recorder.fresh(self.pages)
         new = [replace(page, inks=None) for page, is_fresh in zip(self.pages, fresh, strict=True) if is_fresh]
+        recorder.unlearn(new)
         profiles = {writer: recorder.profile(writer) for writer in {page.result.writer for page in new} if writer}
         self.job = BatchJob(new, profiles, recorder.floors(), self.together, recorder.values(new))
         self.fresh, self.read = fresh, None if new else []
@@ -52,7 +53,9 @@ class Batch(Task):
 
     def answer(self, reply: Reply) -> None:
         assert isinstance(reply.job, BatchJob)
-        self.read = reply.job.pages
+        pages = reply.job.pages
+        results = reconciled([page.result for page in pages])
+        self.read = [replace(page, result=result) for page, result in zip(pages, results, strict=True)]
 
     def give_up(self, message: str) -> None:
         self.read = [page.ended("error", message) for page in self.job.pages]

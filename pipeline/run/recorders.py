@@ -1,13 +1,16 @@
 """Where results and profiles go as pages are read: into memory, or into a state folder's ledger."""
 
 import json
+import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import cache
 from typing import Protocol
 
 from samehand.pipeline.learning.audits import AuditFloors
 from samehand.pipeline.learning.carry_over import CarryOver
+from samehand.pipeline.learning.replacing import Replacer
 from samehand.pipeline.results import PageResult
 from samehand.pipeline.run.engine import Engine
 from samehand.pipeline.run.jobs import PageJob
@@ -39,6 +42,9 @@ class Recorder(Protocol):
     def fresh(self, jobs: list[PageJob]) -> list[bool]:
         """For each page, whether it is to be read: it has been observed, and is no duplicate."""
 
+    def unlearn(self, jobs: list[PageJob]) -> None:
+        """Takes any earlier readings of these pages out of the profiles, where they would vouch for themselves."""
+
     def keep(self, job: PageJob) -> PageResult:
         """Keeps the page and its writer's new profile. A duplicate gets the fields already stored."""
 
@@ -67,6 +73,9 @@ class MemoryRecorder:
     def fresh(self, jobs: list[PageJob]) -> list[bool]:
         return [job.observation is not None for job in jobs]
 
+    def unlearn(self, jobs: list[PageJob]) -> None:
+        pass
+
     def keep(self, job: PageJob) -> PageResult:
         if job.profile and job.result.writer:
             self.profiles[job.result.writer] = job.profile
@@ -93,6 +102,8 @@ class LedgerRecorder:
         self.audits, self.carry_over = AuditFloors(ledger), CarryOver(ledger, engine)
         self.forms, self.verified = engine.forms, VerifiedValues(ledger)
         self.form_keys = [form_key(form) for form in engine.forms]
+        self.replacer = Replacer(ledger)
+        self._present_key = cache(lambda key: form_key(ledger.form(key)))  # an older version's may differ
         ledger.keep_assets(engine.model, engine.forms)
 
     def transaction(self) -> AbstractContextManager[object]:
@@ -110,26 +121,48 @@ class LedgerRecorder:
 
     def fresh(self, jobs: list[PageJob]) -> list[bool]:
         firsts = {job.result.id: job for job in reversed(jobs)}
-        return [
-            bool(job.observation) and firsts[job.result.id] is job and not pages.original(self.ledger, job.result.id)
-            for job in jobs
-        ]
+        return [bool(job.observation) and firsts[job.result.id] is job and not self.is_duplicate(job) for job in jobs]
+
+    def is_duplicate(self, job: PageJob) -> bool:
+        """Whether the page has been read under the same form, model and settings.
+
+        So has any page of a form when no form is given, lest a forgotten --form undo its results.
+        """
+        stored = pages.original(self.ledger, job.result.id)
+        if stored is None or (stored["form"] and self.forms[0].name is None):
+            return stored is not None
+        keys = [self.form_keys[job.observation.form]] if job.observation else self.form_keys
+        same_settings = stored["model"] == self.model.version and stored["options"] == self.options
+        return same_settings and self._present_key(stored["form_key"]) in keys
+
+    def unlearn(self, jobs: list[PageJob]) -> None:
+        for stored in filter(None, (pages.original(self.ledger, job.result.id) for job in jobs)):
+            self.replacer.unlearn(stored["number"])
 
     def keep(self, job: PageJob) -> PageResult:
         """Each of a daemon's arrivals gets its own results. Reading the same path again by hand adds none."""
         ledger, result = self.ledger, replace(job.result, revision=1)
-        if not job.soft_labels and (original := pages.original(ledger, result.id)):
-            return self._duplicate(result, original, job.arrival)
-        if job.soft_labels or not job.arrival:  # a page that failed before, under another form for one, gives way
-            pages.erase_place(ledger, result)
-        if not (job.observation and job.soft_labels):
-            pages.insert(ledger, result, arrival=job.arrival)
+        stored = pages.original(ledger, result.id)
+        if not job.soft_labels:
+            if stored and self.is_duplicate(job):
+                return self._duplicate(result, stored["number"], job.arrival)
+            if stored and not stored["form"] and self.forms[0].name and result.status != "error":
+                stored = None if self.replacer.discard(stored["number"]) else stored
+            if not job.arrival:
+                pages.erase_failure(ledger, result)
+            if job.arrival or not stored:
+                pages.insert(ledger, result, arrival=job.arrival)
             return result
-        key = self.form_keys[job.observation.form]
-        self._insert_fields(pages.insert(ledger, result, form_key=key, options=self.options, arrival=job.arrival), job)
-        if job.profile and result.writer:
-            ledger.save_profile(result.writer, self.model.version, job.profile)
-        return result
+        assert job.observation
+        pages.erase_failure(ledger, result)  # a page that failed before, under another form for one, gives way
+        how = {"form_key": self.form_keys[job.observation.form], "options": self.options}
+        if not stored:
+            self._insert_reading(pages.insert(ledger, result, **how, arrival=job.arrival, directory=os.getcwdb()), job)
+            return result
+        with self.replacer.replacing(stored["number"]):
+            pages.revise(ledger, stored["number"], result, **how)
+            self._insert_reading(stored["number"], job)
+        return replace(self._duplicate(result, stored["number"], job.arrival), status="ok", message=result.message)
 
     def close(self) -> None:
         self.ledger.close()
@@ -142,7 +175,7 @@ class LedgerRecorder:
             pages.insert(self.ledger, duplicate, original=original, arrival=arrival)
         return duplicate
 
-    def _insert_fields(self, page: int, job: PageJob) -> None:
+    def _insert_reading(self, page: int, job: PageJob) -> None:
         assert job.observation and job.soft_labels
         evidence, labels, writer = job.observation.evidence, job.soft_labels, job.result.writer
         before = self.ledger.profile(writer, self.model.version) if writer and job.profile else None
@@ -151,3 +184,5 @@ class LedgerRecorder:
         for index, ((name, result), ink) in enumerate(zip(job.result.fields.items(), inks, strict=True)):
             field = fields.insert(self.ledger, page, name, result, odds.get(index))
             fields.insert_ink(self.ledger, field, ink, field_labels(job.observation, labels, index), age)
+        if job.profile and writer:
+            self.ledger.save_profile(writer, self.model.version, job.profile)

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from samehand.pipeline.forms.form_file import form_files
 from samehand.pipeline.intake.limits import Limits
 from samehand.pipeline.intake.toml_file import Table, one_of, read_toml, validate
 from samehand.pipeline.results import writer_id
@@ -129,6 +130,10 @@ class Settings(Limits):
         workers = self.jobs or min(os.cpu_count() or 1, MOST_DEFAULT_JOBS)
         return [*self.pool, *([Pool(stages=rest, workers=workers)] if rest else [])]
 
+    def files(self) -> list[Path]:
+        """The model's file, and the forms with their blanks and lexicons."""
+        return [Path(self.model), *(file for form in self.form for file in form_files(form))]
+
     def portable(self) -> dict[str, Any]:
         """The settings that are not paths, as plain values."""
         return self.model_dump(exclude=set(PATH_KEYS))
@@ -150,6 +155,17 @@ def make_settings(config: str | os.PathLike[str] | None = None, **flags: Any) ->
         if rivals & given.keys():
             saved = {key: value for key, value in saved.items() if key not in rivals}
     return validate(Settings, saved | given, "settings")
+
+
+def stored_settings(options: dict[str, Any]) -> dict[str, Any]:
+    """The settings that a stored page's `options` stand for."""
+    return {
+        "adaptation": options["adaptation"] or "none",
+        "field_classifier": options["classifier"] or "none",
+        "max_error": options["max_error"],
+        "audit": options["audit"],
+        "writer_from": options["writer_field"] and f"field:{options['writer_field']}",
+    }
 
 
 def _from_file(path: Path) -> dict[str, Any]:

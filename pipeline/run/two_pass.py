@@ -38,13 +38,13 @@ class TwoPassOrder(Order):
 
 
 def _by_writer(pages: list[PageJob]) -> list[list[int]]:
-    """The positions of the pages that are read together. A page without a writer is alone."""
+    """The positions of the pages that are read together. A copy is never parted, and without a writer is alone."""
     groups: dict[str | int, list[list[int]]] = {}
     sizes: dict[str | int, int] = {}
     for position, page in enumerate(pages):
-        key = page.result.writer or position
+        key = page.result.writer or (page.result.copy and f"\0{page.result.copy}") or position
         groups.setdefault(key, [[]])
-        if sizes.get(key, 0) > TOGETHER:
+        if sizes.get(key, 0) > TOGETHER and page.result.copy in (None, page.result.id):
             groups[key].append([])
             sizes[key] = 0
         groups[key][-1].append(position)

@@ -47,14 +47,22 @@ def receive(state: Path, source: str, chunks: Iterable[bytes], limits: Limits) -
     return IncomingFile(source, copy)
 
 
-def submit(ledger: Ledger, file: IncomingFile, writer: str | None, form: str | None, follows: int | None = None) -> int:
+def submit(
+    ledger: Ledger,
+    file: IncomingFile,
+    writer: str | None,
+    form: str | None,
+    follows: int | None = None,
+    grown: bool = False,
+) -> int:
     """Archives the file and queues it for the daemon, which may be another process. Returns the arrival's number.
 
     Without a `writer` the daemon's settings apply, and without the name of a `form` any of its forms may match.
-    `follows` is the arrival of the same file when it was shorter.
+    `follows` is an earlier arrival at the same path, whose pages it may repeat. If it has `grown` from that file,
+    its results replace that one's failures.
     """
     with ledger.transaction():
-        given = {"writer": writer, "form": form, "refusal": file.refusal, "follows": follows}
+        given = {"writer": writer, "form": form, "refusal": file.refusal, "follows": follows, "grown": grown}
         number = ledger.insert("arrivals", source=os.fsencode(file.source), received=time.time(), **given)
         folder = archive_folder(ledger.folder, number)
         remove(folder)  # left by a crash just before the commit

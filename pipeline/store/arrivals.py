@@ -47,10 +47,14 @@ def set_progress(ledger: Ledger, arrival: Row, done: int, finished: bool) -> Non
 
 
 def inherit(ledger: Ledger, arrival: Row, result: PageResult) -> bool:
-    """Takes over the result that this page got in the file's earlier self, unless that was a failure."""
+    """Takes over the result that this page got in the file's earlier self, unless that was a failure.
+
+    A failure gives way only to the same scan. Under a reused name it stays.
+    """
     place = arrival["follows"], result.page
-    erase_pages(ledger, f"arrival = ? AND page = ? AND {FAILED}", *place)
-    query = "UPDATE pages SET arrival = ? WHERE arrival = ? AND page = ? AND id = ?"
+    replaced = f"arrival = ? AND page = ? AND {FAILED} AND (? OR status = 'unmatched' AND id = ?)"
+    erase_pages(ledger, replaced, *place, arrival["grown"], result.id)
+    query = f"UPDATE pages SET arrival = ? WHERE arrival = ? AND page = ? AND id = ? AND NOT {FAILED}"
     return ledger.db.execute(query, (arrival["number"], *place, result.id)).rowcount > 0
 
 
@@ -89,12 +93,13 @@ def _quarantine(ledger: Ledger, arrival: Row, reasons: list[str]) -> None:
 def retry(ledger: Ledger) -> int:
     """Queues each archived file that has a failed page again, and counts them. Its other pages keep their results."""
     query = f"""SELECT * FROM arrivals WHERE finished AND number IN (SELECT arrival FROM pages WHERE {FAILED})
-        AND NOT EXISTS (SELECT 1 FROM arrivals AS later WHERE later.follows = arrivals.number) ORDER BY number"""
+        AND NOT EXISTS (SELECT 1 FROM arrivals AS later WHERE later.follows = arrivals.number AND later.grown)
+        ORDER BY number"""
     with ledger.transaction():
         failed = [one for one in ledger.db.execute(query).fetchall() if original(ledger.folder, one).exists()]
         for one in failed:
             same = {name: one[name] for name in ("source", "writer", "form")}
-            number = ledger.insert("arrivals", **same, received=time.time(), follows=one["number"])
+            number = ledger.insert("arrivals", **same, received=time.time(), follows=one["number"], grown=True)
             ledger.db.execute("UPDATE leftovers SET arrival = ? WHERE arrival = ?", (number, one["number"]))
             folder, scan = archive_folder(ledger.folder, number), original(ledger.folder, one)
             remove(folder)

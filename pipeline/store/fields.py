@@ -169,3 +169,23 @@ def holding(ledger: Ledger, character: str, writer: str | None, before: int, mos
         WHERE typeof(glyphs) = 'blob' AND instr(text, ?1) AND fields.number < ?3
         AND (?2 IS NULL OR writer = ?2) ORDER BY fields.number DESC LIMIT ?4"""
     return ledger.db.execute(query, (character, writer, before, most))
+
+
+def set_aside(ledger: Ledger, page: int) -> list[tuple[str, Row]]:
+    """Erases the page's fields, but keeps the verified values aside. Returns those fields' names and changes."""
+    own = "fields.page = ? AND fields.status = 'verified'"
+    query = f"SELECT name, changes.* FROM fields JOIN changes ON field = fields.number WHERE {own} ORDER BY 2"
+    history = [(row["name"], row) for row in ledger.db.execute(query, (page,))]
+    columns = ", ".join(("page", "name", "box", *CHANGEABLE))
+    ledger.db.execute(f"REPLACE INTO set_aside ({columns}) SELECT {columns} FROM fields WHERE {own}", (page,))
+    ledger.db.execute("DELETE FROM fields WHERE page = ?", (page,))
+    return history
+
+
+def take_back(stored: StoredField, history: list[Row]) -> None:
+    """Drops the value that was kept aside for this field, and gives the field its predecessor's changes."""
+    stored.ledger.db.execute("DELETE FROM set_aside WHERE page = ? AND name = ?", (stored["page"], stored["name"]))
+    for change in history:
+        columns = dict(change) | {"field": stored.number}
+        del columns["name"]
+        stored.ledger.insert("changes", **columns)

@@ -4,6 +4,15 @@ import os
 import sys
 from pathlib import Path
 
+LEDGER, LOCK, SETTINGS, STATUS = "ledger.sqlite", "daemon.lock", "daemon.json", "status.json"
+
+
+def is_state_file(path: Path) -> bool:
+    """Whether a state folder keeps a file of its own at this path."""
+    path = path.resolve()
+    own = (LEDGER, f"{LEDGER}-wal", f"{LEDGER}-shm", LOCK, SETTINGS, STATUS, "archive", "quarantine")
+    return any(one.name.lower() in own and one.with_name(LEDGER).exists() for one in (path, *path.parents))
+
 
 def archive_folder(state: Path, arrival: int) -> Path:
     """Holds one original, under the name it arrived with."""

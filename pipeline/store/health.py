@@ -4,7 +4,8 @@ import time
 from pathlib import Path
 from typing import Any
 
-from samehand.pipeline.store.owner import STATUS, is_owned, published
+from samehand.pipeline.store.folders import STATUS
+from samehand.pipeline.store.owner import is_owned, published
 
 STUCK_AFTER = 180  # seconds; longer than a page can hold the others up under the default deadline
 

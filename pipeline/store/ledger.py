@@ -15,13 +15,13 @@ import xxhash
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.results import PageResult
 from samehand.pipeline.store import wire
+from samehand.pipeline.store.folders import LEDGER
 from samehand.pipeline.store.model_file import model_bytes, parse_model
 from samehand.stages.adaptation.profiles import Profile
 from samehand.stages.form import Form
 from samehand.stages.model import Model
 from samehand.stages.records import FieldResult
 
-FILE = "ledger.sqlite"
 # A ledger's `user_version` is the number of these that it has had. A released one is never edited.
 MIGRATIONS = sorted(Path(__file__).with_name("migrations").glob("*.sql"))
 PATIENCE = 120  # seconds to wait for another process's transaction
@@ -31,12 +31,20 @@ Row = sqlite3.Row
 LedgerError = sqlite3.OperationalError  # the disk is full, or the ledger stayed locked
 
 
+def damage(error: Exception) -> str | None:
+    """What to tell the user, if the exception comes of a damaged ledger."""
+    malformed = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB"))
+    if malformed or isinstance(error, wire.DamagedRecordError):
+        return f"the state folder's {LEDGER} is damaged ({error}): restore a backup, or read into a new folder"
+    return None
+
+
 class Ledger:
     """One connection. Several processes may each hold one."""
 
     def __init__(self, folder: Path, create: bool = False) -> None:
         self.folder = folder
-        path = folder / FILE
+        path = folder / LEDGER
         try:
             if create:
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -52,7 +60,7 @@ class Ledger:
             self._prepare()
         except (OSError, sqlite3.Error) as error:
             hint = "; is its disk full?" if "disk I/O" in str(error) else ""
-            raise UsageError(f"cannot open the state folder {folder}: {error}{hint}") from error
+            raise UsageError(f"cannot open the state folder {folder}: {damage(error) or error}{hint}") from error
         self.model = lru_cache(4)(self._model)
         self.form = lru_cache(64)(self._form)
 
@@ -136,9 +144,15 @@ class Ledger:
         """A stored page as it stands now, corrections included."""
         page = self.db.execute("SELECT * FROM pages WHERE number = ?", (number,)).fetchone()
         rows = self.db.execute("SELECT * FROM fields WHERE page = ? ORDER BY number", (page["original"] or number,))
-        return PageResult(
-            **{name: page[name] for name in PAGE_COLUMNS}, fields={row["name"]: field_result(row) for row in rows}
-        )
+        results = {row["name"]: field_result(row) for row in rows}
+        for name, result in self.set_aside(page["original"] or number).items():
+            results.setdefault(name, result)
+        return PageResult(**{name: page[name] for name in PAGE_COLUMNS}, fields=results)
+
+    def set_aside(self, page: int) -> dict[str, FieldResult]:
+        """The page's verified values for which its present form has no field."""
+        rows = self.db.execute("SELECT * FROM set_aside WHERE page = ? ORDER BY rowid", (page,))
+        return {row["name"]: field_result(row) for row in rows}
 
     def results(self) -> Iterator[PageResult]:
         """Every stored page, in order of arrival."""

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.store.folders import write_whole
+from samehand.pipeline.store.folders import LOCK, SETTINGS, STATUS, write_whole
 
-LOCK, SETTINGS, STATUS = "daemon.lock", "daemon.json", "status.json"
 GLANCE = 0.1  # seconds; whoever only wants to know whether the lock is held has it for less than this
 TRIES = 10  # Windows lets nobody replace a file while it is being read, nor read it while it is being replaced
 

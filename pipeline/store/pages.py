@@ -21,9 +21,32 @@ def row(ledger: Ledger, number: int) -> Row | None:
     return ledger.db.execute("SELECT * FROM pages WHERE number = ?", (number,)).fetchone()
 
 
-def original(ledger: Ledger, page_id: str) -> int | None:
+def revise(ledger: Ledger, number: int, result: PageResult, **more: object) -> None:
+    """Gives the page, and its duplicates, another reading's columns. `more` are further ones for the page alone."""
+    shared = ("form", "writer", "model", "profile", "form_page", "form_pages", "copy")
+    for where, columns in (
+        ("number = ?1", {"message": result.message, **more}),
+        ("number = ?1 OR original = ?1", {name: getattr(result, name) for name in shared}),
+    ):
+        assignments = ", ".join(f"{name} = ?{place}" for place, name in enumerate(columns, 2))
+        ledger.db.execute(f"UPDATE pages SET {assignments} WHERE {where}", (number, *columns.values()))
+    ledger.db.execute("UPDATE pages SET revision = revision + 1 WHERE number = ?1 OR original = ?1", (number,))
+    ledger.db.execute("UPDATE epoch SET number = number + 1")
+
+
+def erase(ledger: Ledger, number: int) -> None:
+    """Erases the page and its duplicates."""
+    erase_pages(ledger, "number = ?", number)
+
+
+def originals(ledger: Ledger) -> list[int]:
+    """Every page that is no duplicate, in order of arrival."""
+    return ledger.column("SELECT number FROM pages WHERE original IS NULL ORDER BY number")
+
+
+def original(ledger: Ledger, page_id: str) -> Row | None:
     """The page with this id that was read, and that any other is a duplicate of."""
-    return ledger.one("SELECT number FROM pages WHERE id = ? AND status = 'ok'", page_id)
+    return ledger.db.execute("SELECT * FROM pages WHERE id = ? AND status = 'ok'", (page_id,)).fetchone()
 
 
 def has_place(ledger: Ledger, result: PageResult) -> bool:
@@ -31,9 +54,9 @@ def has_place(ledger: Ledger, result: PageResult) -> bool:
     return bool(ledger.one(f"SELECT 1 FROM pages WHERE {AT_PLACE}", result.id, result.source, result.page))
 
 
-def erase_place(ledger: Ledger, result: PageResult) -> None:
-    """Erases any such result."""
-    erase_pages(ledger, AT_PLACE, result.id, result.source, result.page)
+def erase_failure(ledger: Ledger, result: PageResult) -> None:
+    """Erases any such result that has no fields."""
+    erase_pages(ledger, f"{AT_PLACE} AND status NOT IN ('ok', 'duplicate')", result.id, result.source, result.page)
 
 
 def places(ledger: Ledger) -> Iterable[tuple[str, str, int, int]]:

@@ -47,6 +47,10 @@ _classes = dict(STORED)
 _names = {kind: name for name, kind in STORED.items()}
 
 
+class DamagedRecordError(ValueError):
+    """Stored bytes are not what `dumps` wrote."""
+
+
 def register(*kinds: type) -> None:
     """Lets further dataclasses travel in messages, under their own names. These must never be stored."""
     _classes.update({kind.__name__: kind for kind in kinds})
@@ -108,4 +112,7 @@ def dumps(value: object) -> bytes:
 
 def loads(data: bytes) -> Any:
     """The inverse of `dumps`."""
-    return from_frames(msgpack.unpackb(data))
+    try:
+        return from_frames(msgpack.unpackb(data))
+    except (ValueError, TypeError, LookupError) as error:
+        raise DamagedRecordError("a record cannot be decoded") from error

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.store import wire
+from samehand.pipeline.store import leftovers, wire
 from samehand.pipeline.store.erasure import erase_pages, erase_scans, overwrite_traces
 from samehand.pipeline.store.ledger import Ledger
 from samehand.pipeline.store.pictures import glyphs_from_png
@@ -98,6 +98,7 @@ def forget(ledger: Ledger, writer: str) -> None:
             "UPDATE arrivals SET forgotten = 1 WHERE follows IN (SELECT number FROM arrivals WHERE forgotten)"
         )
         erase_scans(ledger, "writer = ? OR (forgotten AND finished)", writer)
+        leftovers.hide_erased(ledger)
         erase_pages(ledger, "writer = ?", writer)
         ledger.db.execute("DELETE FROM profiles WHERE writer = ?", (writer,))
     overwrite_traces(ledger)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.store.ledger import FILE
+from samehand.pipeline.store.folders import LEDGER
 from samehand.pipeline.synthesis.hands import Hand
 from samehand.pipeline.training.characters import Characters, load_characters
 from samehand.pipeline.training.verified import verified_characters
@@ -39,7 +39,7 @@ class Plan:
 
 def plan(data: Path) -> Plan:
     """From an `.npz`, labelled folders or a state folder. Rows marked `test` are left out."""
-    characters, notes = verified_characters(data) if (data / FILE).is_file() else (load_characters(data), [])
+    characters, notes = verified_characters(data) if (data / LEDGER).is_file() else (load_characters(data), [])
     return deal(characters, str(data), notes)
 
 

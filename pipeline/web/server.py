@@ -16,7 +16,8 @@ from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
 from samehand.pipeline.errors import SamehandError, UsageError
-from samehand.pipeline.store.ledger import FILE, Ledger
+from samehand.pipeline.store.folders import LEDGER
+from samehand.pipeline.store.ledger import Ledger
 from samehand.pipeline.terminal import printable
 from samehand.pipeline.web import dashboard, editor, grid, guard, page_picture, queue
 from samehand.pipeline.web.ledger_thread import LedgerThread
@@ -61,7 +62,7 @@ def serve(state: Path, port: int) -> None:
     except OSError as error:
         raise UsageError(f"cannot listen on port {port}: it is in use or barred; give another --port") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply waits 40 ms for an acknowledgement
-    if not (state / FILE).exists():
+    if not (state / LEDGER).exists():
         Ledger(state, create=True).close()
         click.echo(printable(f"{state} is a new state folder: nothing has been read into it yet."), err=True)
     token = secrets.token_urlsafe(24)

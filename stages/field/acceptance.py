@@ -11,6 +11,8 @@ from samehand.stages.model import Calibration
 from samehand.stages.records import Box, FieldResult, Reading
 
 HELD_BACK = "audits found too many errors at this confidence"
+DIFFERS = "another page of this form gives another value, and may be someone else's"
+OUT_OF_ORDER = "this form's pages are out of order, so this one may be someone else's"
 UNCLEAR_WRITER = "the writer's id is not clear enough by itself"
 
 
@@ -60,6 +62,27 @@ class Policy:
 def verified(result: FieldResult, value: str | bool) -> FieldResult:
     """The result once a person has given the value."""
     return replace(result, value=value, confidence=1.0, status="verified", reason=None)
+
+
+def across_copy(pages: list[dict[str, FieldResult]], in_order: bool) -> list[dict[str, FieldResult]]:
+    """The fields of one copy's pages, in order of arrival, with those in review that may be another person's.
+
+    These are the fields of one name whose values differ, and all that follow the first page if the pages are out of
+    order and no such field ties them together.
+    """
+    values: dict[str, list[str | bool]] = {}
+    for name, result in (pair for page in pages for pair in page.items() if pair[1].status != "empty"):
+        values.setdefault(name, []).append(result.value)
+    tied = in_order or any(len(seen) == len(pages) and isinstance(seen[0], str) for seen in values.values())
+
+    def checked(name: str, result: FieldResult, position: int) -> FieldResult:
+        if result.status != "empty" and len(set(values[name])) > 1:
+            return replace(result, status="review", reason=DIFFERS, audit=False)
+        if position and not tied and result.status != "empty":
+            return replace(result, status="review", reason=result.reason or OUT_OF_ORDER, audit=False)
+        return result
+
+    return [{name: checked(name, result, i) for name, result in page.items()} for i, page in enumerate(pages)]
 
 
 def across_pages(first: FieldResult, second: FieldResult) -> FieldResult:

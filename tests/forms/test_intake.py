@@ -131,6 +131,13 @@ def test_names_and_extensions(tmp_path):
     ]
 
 
+def test_numbers_in_names_sort_as_numbers(tmp_path):
+    names = ["day2/scan1.png", "day2/scan2.png", "day2/scan10.png", "day10/scan1.png"]
+    for name in [*names, "day2/@eaDir/scan1.png"]:
+        save(tmp_path / name, crop("4"))
+    assert [scan.source for scan in scans([tmp_path], Limits())] == [str(tmp_path / name) for name in names]
+
+
 @pytest.mark.parametrize(("limit", "value"), [("max_pages", 1), ("max_file_mib", 1e-4), ("max_megapixels", 1e-4)])
 def test_a_limit_is_named(limit, value):
     assert limit in next(memory_scans(pdf(crop("4"), crop("7")), Limits(**{limit: value}))).error

@@ -13,7 +13,12 @@ from support import run, save
 
 import samehand
 from samehand.pipeline.forms.copies import Collator
+from samehand.pipeline.intake.truth import Truth
+from samehand.pipeline.learning.corrections import Corrector
+from samehand.pipeline.output.rows import table
 from samehand.pipeline.results import PageResult
+from samehand.pipeline.store import waiting
+from samehand.pipeline.store.ledger import Ledger
 from samehand.stages.form import Field
 
 
@@ -101,6 +106,7 @@ def test_pages_make_one_row_and_share_their_writer(tmp_path):
         ("incomplete", "", ""),
     ]
     assert rows[0]["message"] == "" and "out of order (2, 1, 3)" in rows[1]["message"]
+    assert rows[1]["id (field) status"] == "review"
     assert "page 2 of this form is missing" in rows[2]["message"]
 
 
@@ -126,6 +132,33 @@ def test_what_ends_a_copy():
         "2",
         "2",
     ]
+
+
+def test_failed_pages_or_many_blank_ones_part_two_people():
+    for between in (["unmatched"], ["error"], ["unmatched"] * 2, ["blank"] * 2):
+        first, last = (
+            PageResult(name, name, 1, "ok", "f", form_page=n, form_pages=2) for n, name in enumerate("ab", 1)
+        )
+        collator, strays = Collator(), [PageResult("x", "x", 1, status) for status in between]
+        done = [page for one in (first, *strays, last) for page in collator.add(one)] + collator.flush()
+        assert [page.copy for page in done] == ["a", *[None] * len(between), "b"]
+
+
+@pytest.mark.parametrize("two_pass", [False, True])
+def test_ids_that_differ_go_to_review_until_a_person_parts_the_pages(tmp_path, two_pass):
+    second = [Field("id", "barcode", (200, 200, 500, 150), page=2)]
+    fields, back = [replace(paper.field("code"), name="id"), *second], blank("OVERLEAF", second)
+    form, state = paper.form_file(tmp_path, fields, [blank(), back]), tmp_path / "state"
+    paper.stick(back, second[0].box, "B7")
+    pages = samehand.read(filled(code="A1"), back, form=form, state=state, model="chaincode", two_pass=two_pass)
+    assert [page.fields["id"].status for page in pages] == ["review", "review"]
+    with Ledger(state) as ledger:
+        assert waiting.count(ledger) == 2
+        Corrector(ledger).apply([Truth(page.id, None, "id", page.fields["id"].value, "") for page in pages])
+        assert [(row[3].text, row[7].text) for row in table(ledger.results())][1:] == [
+            ("incomplete", "A1"),
+            ("incomplete", "B7"),
+        ]
 
 
 def test_a_plain_table_is_never_read_a_row_off_or_upside_down(tmp_path):

@@ -11,10 +11,10 @@ import xxhash
 
 from samehand.pipeline.errors import ScanError
 from samehand.pipeline.intake import Limits
-from samehand.pipeline.intake.completeness import Progress
+from samehand.pipeline.intake.completeness import Progress, grew_from
 from samehand.pipeline.intake.hot_folder import Inbox, SeenFile, Stamp, stamp_of, warn_once
 from samehand.pipeline.run.settings import Settings
-from samehand.pipeline.store import leftovers
+from samehand.pipeline.store import arrivals, leftovers
 from samehand.pipeline.store.archive import IncomingFile, receive, submit
 from samehand.pipeline.store.erasure import remove
 from samehand.pipeline.store.folders import incoming_folder
@@ -26,11 +26,13 @@ class Collector:
 
     def __init__(self, ledger: Ledger, settings: Settings, folder: Path) -> None:
         self.ledger, self.settings, self.folder = ledger, settings, folder
-        self.inbox = Inbox(os.path.abspath(folder), settings, settings.settle, settings.patience)
+        drawings = [form.with_name(f"{form.stem}-{kind}.png") for form in settings.form for kind in ("fields", "check")]
+        self.inbox = Inbox(
+            os.path.abspath(folder), settings, settings.settle, settings.patience, settings.files() + drawings
+        )
         remove(incoming_folder(ledger.folder))
-        self.leftovers = {
-            path: SeenFile(path, Stamp(*stamp), time.monotonic()) for path, stamp in leftovers.stamps(ledger).items()
-        }
+        stamps = leftovers.stamps(ledger, (path for path, _ in self.inbox.walk(self.inbox.folder)))
+        self.leftovers = {path: SeenFile(path, Stamp(*stamp), time.monotonic()) for path, stamp in stamps.items()}
 
     def look(self) -> None:
         """Sees what is new in the inbox."""
@@ -81,10 +83,18 @@ class Collector:
 
     def _submit(self, one: SeenFile, copy: IncomingFile) -> None:
         earlier = self._earlier(one)
-        continues = earlier and (earlier["failed"] or one.stamp.size > self.leftovers[one.path].stamp.size)
+        grown = bool(earlier and self._is_same_scan(earlier, one, copy))
+        continues = earlier and (grown or one.stamp.size > self.leftovers[one.path].stamp.size)
         follows = earlier["number"] if earlier and continues else None
-        number = submit(self.ledger, copy, self.settings.writer_of(copy.source), None, follows)
+        number = submit(self.ledger, copy, self.settings.writer_of(copy.source), None, follows, grown)
         leftovers.add(self.ledger, one.path, one.stamp, number, stays=bool(copy.refusal))
+
+    def _is_same_scan(self, earlier: Row, one: SeenFile, copy: IncomingFile) -> bool:
+        """Whether the file is its earlier self, perhaps with more written, and not a new scan under its name."""
+        archived = arrivals.original(self.ledger.folder, earlier)
+        if archived.exists() and not copy.refusal:
+            return grew_from(archived, copy.copy)
+        return one.stamp.inode == self.leftovers[one.path].stamp.inode
 
     def _clear(self, files: list[SeenFile]) -> None:
         gone = []

@@ -6,8 +6,9 @@ from samehand.pipeline.errors import UsageError
 from samehand.pipeline.run.engine import Engine
 from samehand.pipeline.run.recorders import LedgerRecorder
 from samehand.pipeline.run.settings import Settings, make_settings
+from samehand.pipeline.store.folders import SETTINGS
 from samehand.pipeline.store.ledger import Ledger, form_key
-from samehand.pipeline.store.owner import SETTINGS, is_owned, publish, published
+from samehand.pipeline.store.owner import is_owned, publish, published
 
 # These decide what a page is read as, and what a profile means. Who wrote the pages is each run's own affair.
 BINDING = ("adapt", "two_pass", "max_error", "adaptation", "field_classifier", "starts", "half_life", "audit")

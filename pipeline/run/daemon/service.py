@@ -21,6 +21,7 @@ from samehand.pipeline.run.order import Order
 from samehand.pipeline.run.recorders import LedgerRecorder
 from samehand.pipeline.run.settings import Settings
 from samehand.pipeline.store import owner, unsent
+from samehand.pipeline.store.folders import STATUS
 from samehand.pipeline.store.ledger import Ledger, LedgerError
 
 RETRY = 1.0  # seconds after a failure of the disk or the share
@@ -127,7 +128,7 @@ class Service:
             "stages": self.coordinator.stages(),
             "troubles": [task.trouble for task in self.tasks if task.trouble],
         }
-        owner.publish(self.ledger.folder, owner.STATUS, status)
+        owner.publish(self.ledger.folder, STATUS, status)
 
 
 def serve(settings: Settings) -> None:
