@@ -31,7 +31,7 @@ class Lexicon:
         for entry in entries:
             key = skeleton(entry)
             self.entries[key] = None if key in self.entries else entry
-        self.skeletons = sorted(self.entries)
+        self.skeletons, self.listed = sorted(self.entries), sorted(entries)
 
     def entry(self, text: str) -> str | None:
         """The only entry that differs from the text by no more than case, spaces, accents and punctuation."""

@@ -11,7 +11,7 @@ from samehand.stages.field.types.base import FieldType
 
 SIGNALS = (
     *("lead", "long lead", "ink", "long ink", "second opinion", "long second opinion"),
-    *("brevity", "plausibility", "lines", "known"),
+    *("brevity", "plausibility", "lines", "informed lead", "known", "margin"),
 )
 GROUPS = ("joined", "letters", "numeric")  # the kinds of field that are calibrated apart
 # The most that a field's verified values may add to a lead, so that a new value cannot pass for a known one near it.
@@ -44,5 +44,7 @@ def signals(support: Support, length: int, lines: float) -> list[float]:
     lead, ink = (log_odds(chance) + by_rules + by_values for chance in (support.general, support.ink))
     second = 0 if support.characters is None else log_odds(support.characters)
     pieces = [[max(min(odds, KNEE), -2 * KNEE), min(max(odds, KNEE), CEILING) - KNEE] for odds in (lead, ink, second)]
-    known = 0 if support.margin is None else min(max(support.margin, 0), MARGIN) ** 0.5
-    return [*np.ravel(pieces), -math.log1p(length), support.plausibility, min(log_odds(lines), KNEE) - KNEE, known]
+    known = [0, 0] if support.margin is None else [1, min(max(support.margin, 0), MARGIN) ** 0.5]
+    informed = min(max(log_odds(support.chance), -KNEE), KNEE)
+    sure = min(log_odds(lines), KNEE) - KNEE
+    return [*np.ravel(pieces), -math.log1p(length), support.plausibility, sure, informed, *known]

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
@@ -15,24 +14,24 @@ from samehand.stages.adaptation.output_layer import (
     corrected_logits,
     step_toward,
 )
-from samehand.stages.arrays import Array, normalise
-from samehand.stages.field.ctc import prefix_search
+from samehand.stages.arrays import normalise
 from samehand.stages.field.language import Language, Prior, ValueModel
 from samehand.stages.field.paths import Hypothesis
-from samehand.stages.field.rules import SLIP, apply_rules, broken_rule, could_become, reading_of, value_of
+from samehand.stages.field.rules import SLIP, apply_rules, broken_rule, reading_of, value_of
 from samehand.stages.field.second_opinion import by_characters, with_second_opinion
 from samehand.stages.field.spelling import spaced
 from samehand.stages.field.types import TYPES
 from samehand.stages.field.word_confidence import Support, group_of, signals
+from samehand.stages.field.word_search import search
 from samehand.stages.form import Field
 from samehand.stages.model import WordModel
 from samehand.stages.records import OutputStep, Reading, WordFrames
 from samehand.stages.singlet.frames import FrameScorer
 
-WIDTH, FLOOR = 8, 1e-3  # of the beam search
-RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
 UNWRITTEN = 0.03  # the prior odds that a line which was found says nothing
 ODD = 0.5  # if the word network gives this much to what the type cannot hold, a person must look
+NEW_VALUE = 0.1  # the least prior odds, against a known value, that its best rival is a new one
+OVERRULED = 0.7  # the most confidence in a known value that the ink would not have chosen
 TRUSTED = 0.5  # the least confidence at which a guess is learned from
 
 
@@ -63,11 +62,11 @@ class WordReader:
         logits = corrected_logits(scorer, one.words, correction)
         general = None if kind.numeric else Prior(self.language(field.type))
         own = Prior(general.language, self.values(field.type, one.values)) if general and one.values else general
-        ink = _search(scorer.chances(logits, one.words.breaks), scorer.symbols, field, general, own)
+        ink = search(scorer.chances(logits, one.words.breaks), scorer.symbols, field, general, own)
         found = _hypotheses(ink, own, one)
 
         # The less clear the ink, the less a word that breaks a rule says about the writer.
-        clear = max(math.exp(3 * max(ink.values())), 1e-5) if kind.words else 1
+        clear = max(math.exp(3 * max(ink.values())), 1e-10) if kind.words else 1
         ruled = apply_rules(found, field, SLIP * clear)
         value, chance = ruled.values[0]
         spellings = [text for text in ink if _value(text, one) == value]
@@ -88,6 +87,8 @@ class WordReader:
         )
         row = np.array(signals(support, len(value), one.words.sureness))
         confidence = float(self.model.calibration.confidence(row[None], np.array([group_of(kind)]))[0])
+        if support.margin is not None:
+            confidence = min(confidence, max(1 / (1 + NEW_VALUE * math.exp(-support.margin)), OVERRULED))
         # Where nothing was seen, there is nothing to calibrate.
         reading = _with_doubts(reading_of(ruled, confidence if value else chance, row), one, ink)
         if not (learn and spellings and reading.confidence > TRUSTED and not reading.reason):
@@ -104,24 +105,6 @@ class WordReader:
 
     def _values(self, type_name: str, values: str) -> ValueModel:
         return ValueModel(self.language(type_name), Counter(values.split("\n")))
-
-
-def _search(
-    chances: Array, symbols: list[str], field: Field, general: Prior | None, own: Prior | None
-) -> dict[str, float]:
-    """The log probabilities, by the ink, of the strings that any of three searches finds.
-
-    The first leaves out the field's values, so that they can never hide what else the ink may say.
-    """
-    weight: Callable[[str], float] = own or (lambda prefix: 0)
-    searches = [prefix_search(chances, symbols, general or weight, WIDTH, FLOOR)]
-    if own is not general:
-        searches.append(prefix_search(chances, symbols, weight, WIDTH, FLOOR / 10))
-    kept = (math.exp(score) for text, score in searches[-1].items() if not broken_rule(value_of(text, field)[0], field))
-    if (field.lexicon or field.pattern) and sum(kept) < 0.9:
-        viable = cache(lambda prefix: weight(prefix) if could_become(prefix, field) else -math.inf)
-        searches.append(prefix_search(chances, symbols, viable, RULED_WIDTH, RULED_FLOOR))
-    return {text: max(found.get(text, -math.inf) for found in searches) for one in searches for text in one}
 
 
 def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> list[Hypothesis]:

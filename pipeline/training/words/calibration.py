@@ -21,8 +21,8 @@ from samehand.stages.recogniser import Recogniser
 from samehand.stages.records import PageFeatures
 
 # Until data says otherwise: the weight of each signal, and the intercept.
-CAUTIOUS = np.array([0.5, 0.3, 0.3, 0.2, 0.1, 0.1, 0.3, 0.3, 0.3, 1.0, 0.0])
-LEAST = {"lead": 0.3, "long lead": 0.1, "ink": 0.1, "lines": 0.3}
+CAUTIOUS = np.array([0.3, 0.3, 0.3, 0.2, 0.1, 0.1, 0.3, 0.3, 0.3, 0.2, 0.5, 0.7, 0.0])
+LEAST = {"lead": 0.15, "long lead": 0.1, "ink": 0.1, "lines": 0.3}
 UNCALIBRATED = Calibration(np.array([CAUTIOUS] * len(GROUPS)), 1.0)
 UNLUCKY = 0.06  # the share of near misses that are just what the field would be misread as
 MISLABELLED = 0.003  # the share of validation fields that is taken to say something other than its label
