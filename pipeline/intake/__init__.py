@@ -15,6 +15,7 @@ from samehand.pipeline.errors import ScanError, UsageError
 from samehand.pipeline.intake.images import ImageFile, to_grey
 from samehand.pipeline.intake.limits import Limits
 from samehand.pipeline.intake.names import is_scan, may_hold_scans, natural_order
+from samehand.pipeline.intake.signatures import HEAD, READ, format_of, refusal
 from samehand.pipeline.intake.splitter import Splitter
 from samehand.stages.arrays import Array
 
@@ -140,13 +141,19 @@ def open_pages(file: BinaryIO, limits: Limits) -> Pages:
         raise ScanError("the file is empty")
     limits.check_bytes(size)
     file.seek(0)
-    head = file.read(1024)
+    name = format_of(file.read(HEAD))
     file.seek(0)
-    if head.lstrip().startswith(b"%PDF-"):
+    if name == "PDF":
         from samehand.pipeline.intake.pdf import PdfFile  # only PDFs pay for this import
 
         return PdfFile(file, limits)
-    return ImageFile(file, limits)
+    if name == "ZIP":
+        from samehand.pipeline.intake.zip_file import ZipPages
+
+        return ZipPages(file, limits)
+    if name not in READ:
+        raise ScanError(refusal(name))
+    return ImageFile(file, name, limits)
 
 
 def decode(file: BinaryIO, source: str, limits: Limits) -> Iterator[Scan]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from samehand.pipeline.intake import Limits
+from samehand.pipeline.intake.signatures import HEAD, format_of
 from samehand.pipeline.intake.splitter import LONGEST_START, START, Splitter
 
 LARGEST_CHECKED = 64 * 2**20
@@ -32,7 +33,7 @@ def progress(path: str, limits: Limits) -> Progress:
         size, start = os.fstat(file.fileno()).st_size, START.match(head := file.read(LONGEST_START))
         if len(head) < LONGEST_START or not any(head):
             return Progress.CUT_SHORT
-        if start and start.lastgroup == "PDF":
+        if format_of(head + file.read(HEAD - len(head))) == "PDF":
             file.seek(max(size - PDF_TAIL, 0))
             return Progress.MAY_GROW if b"%%EOF" in file.read() else Progress.CUT_SHORT
         file.seek(max(size - ZEROS, 0))

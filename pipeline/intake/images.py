@@ -1,6 +1,8 @@
 """Decodes image files into grey pages."""
 
+import io
 import itertools
+import math
 import warnings
 from typing import BinaryIO
 
@@ -9,42 +11,58 @@ import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from samehand.pipeline.errors import ScanError
+from samehand.pipeline.intake.jpeg import mended
 from samehand.pipeline.intake.limits import Limits
+from samehand.pipeline.intake.signatures import MULTI_PAGE, refusal
 from samehand.stages.arrays import Array
 
-FORMATS = ("PNG", "JPEG", "TIFF", "PPM", "BMP", "GIF", "WEBP")
+PILLOW_NAMES = {"PNM": "PPM", "HEIC": "HEIF", "JPEG 2000": "JPEG2000"}
+SUBFILE_TYPE, REDUCED = 254, 1  # the TIFF tag, and its flag for a smaller copy of a page
 Image.MAX_IMAGE_PIXELS = None  # Limits does this job, with a message that names the setting
 
 
 class ImageFile:
-    """An image of one page, or a TIFF of many."""
+    """An image of one page, or a TIFF or HEIC of many."""
 
-    def __init__(self, file: BinaryIO, limits: Limits) -> None:
+    def __init__(self, file: BinaryIO, name: str, limits: Limits) -> None:
+        """`name` is the file's format."""
         self.limits = limits
+        if name == "HEIC":
+            import pi_heif  # only these pay for this import
+
+            pi_heif.register_heif_opener()
         try:
             with warnings.catch_warnings(action="ignore"):
-                self.image = Image.open(file, formats=FORMATS)
-                self.count = self._count() if self.image.format == "TIFF" else 1
+                file = io.BytesIO(mended(file.read(), limits)) if name == "JPEG" else file
+                self.image = Image.open(file, formats=[PILLOW_NAMES.get(name, name)])
+                self.frames = self._frames() if name in MULTI_PAGE else [0]
         except UnidentifiedImageError as error:
-            raise ScanError("the file is cut short, or is not a PNG, JPEG, TIFF, PNM, BMP, GIF, WebP or PDF") from error
+            raise ScanError(refusal(name)) from error
+        self.count = len(self.frames)
 
-    def _count(self) -> int:
-        """Counts a last page whose directory is damaged too, so that it gets its own error."""
-        for index in itertools.count(1):
-            self.limits.check_pages(index)
+    def _frames(self) -> list[int]:
+        """Those that are no thumbnails. A last one whose directory is damaged is among them, to get its own error."""
+        frames, reduced, largest = [], {}, 0
+        for index in itertools.count():
             try:
                 self.image.seek(index)
             except EOFError:
-                return index
+                break
             except (OSError, SyntaxError, TypeError, ValueError, KeyError):
-                return index + 1
-        raise AssertionError
+                frames.append(index)
+                break
+            frames.append(index)
+            largest = max(largest, area := math.prod(self.image.size))
+            if getattr(self.image, "tag_v2", {}).get(SUBFILE_TYPE, 0) & REDUCED:
+                reduced[index] = area
+            self.limits.check_pages(max(len(frames) - len(reduced), len(reduced)))
+        return [index for index in frames if index not in reduced or 2 * reduced[index] > largest]
 
     def page(self, index: int) -> Array:
         """The page as uint8 grey, upright, with square pixels."""
         with warnings.catch_warnings(action="ignore"):
             image = self.image
-            image.seek(index)
+            image.seek(self.frames[index])
             self.limits.check_pixels(*image.size)
             across, down = (float(dots) for dots in image.info.get("dpi", (1, 1)))
             if image.format in ("JPEG", "MPO"):

@@ -1,19 +1,29 @@
 """Finds the files in a stream that holds several back to back. Each is handed on as soon as its last byte is in."""
 
+import io
 import re
 import struct
 import zlib
 from collections.abc import Iterator
-from io import BufferedIOBase
+from contextlib import suppress
+from typing import cast
+
+from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 
 from samehand.pipeline.errors import ScanError
+from samehand.pipeline.intake.jpeg import END, mended
 from samehand.pipeline.intake.limits import Limits
+from samehand.pipeline.intake.signatures import HEAD, NOT_READ, format_of, refusal
 
 START = re.compile(
     rb"(?P<PNG>\x89PNG\r\n\x1a\n)|(?P<JPEG>\xff\xd8\xff[\xc0-\xfe])|(?P<TIFF>II[*+]\0|MM\0[*+])|(?P<PDF>%PDF-)"
-    rb"|(?P<PNM>P[1-6][ \t\r\n]+[#1-9])"
+    rb"|(?P<PNM>P[1-6][ \t\r\n]+[#1-9])|(?P<ZIP>PK\x03\x04)"
+    rb"|(?P<HEIC>\0\0\0[\x10-\x40]ftyp(?:hei[cx]|mif1))|(?P<AVIF>\0\0\0[\x10-\x40]ftypavif)|(?P<JP2>\0\0\0\x0cjP  )"
 )
-LONGEST_START = 8
+LONGEST_START = 12
+SMALLEST_SCAN = 256  # bytes; fewer after a JPEG are a camera's note, and no lost page
+MULTI_PICTURE = 0xB002  # the tag of a JPEG's list of the previews and depth maps that follow it
 PADDING = b"\0 \t\r\n"
 JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
 PNM_NUMBER = re.compile(rb"(?:\s|#[^\r\n]*[\r\n])*+(\d++)\s")
@@ -33,30 +43,35 @@ class BrokenFileError(Exception):
 class Splitter:
     """Iterates over a stream's files, giving an error in place of anything that is not one."""
 
-    def __init__(self, stream: BufferedIOBase, limits: Limits) -> None:
+    def __init__(self, stream: io.BufferedIOBase, limits: Limits) -> None:
         self.stream, self.limits = stream, limits
         self.data = bytearray()  # begins with the current file
 
     def __iter__(self) -> Iterator[bytes | ScanError]:
         reported = False  # the bytes before the next file belong to a fault already reported
+        previous, previews = None, list[int]()
+        ends = {"PNG": self._png, "JPEG": self._jpeg, "TIFF": self._tiff, "PNM": self._pnm, "PDF": self._pdf}
+        ends |= {"ZIP": self._zip} | dict.fromkeys(("HEIC", "AVIF", "JP2"), self._boxes)
         while True:
             kind, junk = self._next_start()
-            if junk and not reported:
-                yield ScanError("standard input holds something that is not a PNG, JPEG, TIFF, PNM or PDF file")
+            if junk and not reported and not (previous == "JPEG" and _is_trailer(junk)):
+                yield ScanError(_refusal(junk))
             if kind is None:
                 return
             item: bytes | ScanError
             try:
-                end = {"PNG": self._png, "JPEG": self._jpeg, "TIFF": self._tiff, "PNM": self._pnm, "PDF": self._pdf}[
-                    kind
-                ]()
+                end = ends[kind]()
                 item = bytes(self.data[:end])
             except BrokenFileError as broken:
                 end, item = broken.sound_until, ScanError(f"a {kind} file on standard input is damaged or cut short")
             except ScanError as error:
                 end, item = 2, error
             del self.data[:end]
-            reported = isinstance(item, ScanError)
+            previous, reported = kind, isinstance(item, ScanError)
+            if kind == "JPEG" and end in previews:
+                previews.remove(end)
+                continue
+            previews = _preview_sizes(item) if kind == "JPEG" and isinstance(item, bytes) else []
             yield item
 
     def _more(self) -> bool:
@@ -64,18 +79,20 @@ class Splitter:
         self.data += chunk
         return bool(chunk)
 
-    def _next_start(self) -> tuple[str | None, bool]:
-        """Drops everything before the next file. Returns its kind, and whether more than padding was dropped."""
-        junk = False
-        while not (found := START.search(self.data)):
-            junk |= bool(self.data[:-LONGEST_START].strip(PADDING))
-            del self.data[:-LONGEST_START]
-            if not self._more():
-                return None, junk or bool(self.data.strip(PADDING))
-        kind, at = found.lastgroup, found.start()
-        junk |= bool(self.data[:at].strip(PADDING))
-        del self.data[:at]
-        return kind, junk
+    def _next_start(self) -> tuple[str | None, bytes]:
+        """Drops everything before the next file. Returns its kind, and both ends of anything dropped but padding."""
+        junk = b""
+        while True:
+            found = START.search(self.data)
+            kind, at = (found.lastgroup, found.start()) if found else (None, max(len(self.data) - LONGEST_START, 0))
+            ended = not found and not self._more()
+            at = len(self.data) if ended else at
+            if junk or self.data[:at].strip(PADDING):
+                junk += self.data[:at]
+                junk = junk[:HEAD] + junk[HEAD:][-HEAD:]
+            del self.data[:at]
+            if found or ended:
+                return kind, junk
 
     def _reach(self, end: int, sound_until: int) -> None:
         self.limits.check_bytes(end)
@@ -102,6 +119,18 @@ class Splitter:
                 return at
 
     def _jpeg(self) -> int:
+        """One without its end marker runs up to the next file, if all its pixels are there."""
+        try:
+            return self._jpeg_segments()
+        except BrokenFileError as broken:
+            following = START.search(self.data, broken.sound_until)
+            data = bytes(self.data[: following.start() if following else None])
+            with suppress(ScanError, OSError):
+                if not data.endswith(END) and mended(data, self.limits).endswith(END):
+                    return len(data)
+            raise
+
+    def _jpeg_segments(self) -> int:
         at = sound = 2
         in_scan = False
         while True:
@@ -198,6 +227,34 @@ class Splitter:
     def _tiff_numbers(self, layout: str, at: int) -> tuple[int, ...]:
         return self._numbers(layout, at, 4)
 
+    def _boxes(self) -> int:
+        """An ISO base media file does not say where it ends, so its last box is known by what follows."""
+        at = 0
+        while True:
+            (size,) = self._numbers(">I", at, 8)
+            size = self._numbers(">Q", at + 8, 8)[0] if size == 1 else size
+            while not size and self._more():  # the box runs to the end of the stream
+                self.limits.check_bytes(len(self.data))
+            at = at + max(size, 8) if size else len(self.data)
+            self._reach(at, 8)
+            while len(self.data) < at + LONGEST_START and self._more():
+                pass
+            if START.match(self.data, at) or not re.fullmatch(rb"[a-z][a-z0-9 ]{3}", self.data[at + 4 : at + 8]):
+                return at
+
+    def _zip(self) -> int:
+        """It ends with the record that points back to its own directory."""
+        at = 4
+        while True:
+            while (found := self.data.find(b"PK\x05\x06", at)) < 0:
+                at = max(at, len(self.data) - 3)
+                self._reach(len(self.data) + 1, len(self.data))
+            size, start, comment = self._numbers("<IIH", found + 12, found)
+            if start + size == found or self.data[found - 20 : found - 16] == b"PK\x06\x07":  # or it is a ZIP64
+                self._reach(found + 22 + comment, found)
+                return found + 22 + comment
+            at = found + 4
+
     def _pdf(self) -> int:
         """A PDF does not say where it ends, so it runs to the end of the stream."""
         try:
@@ -209,3 +266,29 @@ class Splitter:
             raise
         after = re.search(rb"%%EOF\s*(?:%PDF-|\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*|P[1-6]\s)", self.data)
         return after.start() + 5 if after else len(self.data)
+
+
+def _is_trailer(junk: bytes) -> bool:
+    """Whether bytes after a JPEG are part of it: a short note, or the tagged data that Samsung's phones add."""
+    junk = junk.strip(PADDING)
+    return junk.endswith(b"SEFT") or (len(junk) < SMALLEST_SCAN and format_of(junk) is None)
+
+
+def _refusal(junk: bytes) -> str:
+    name = format_of(junk[:HEAD])
+    if name in NOT_READ:
+        return refusal(name)
+    if name in ("BMP", "GIF", "WebP"):
+        return f"a {name} file is not read from standard input: give its path"
+    return "standard input holds something that is not a PNG, JPEG, TIFF, PNM, HEIC, AVIF, JP2, ZIP or PDF file"
+
+
+def _preview_sizes(jpeg: bytes) -> list[int]:
+    """The lengths of the further pictures that a Multi-Picture Format file says will follow its first."""
+    with (
+        suppress(OSError, ValueError, SyntaxError, TypeError, IndexError),
+        Image.open(io.BytesIO(jpeg), formats=["JPEG"]) as image,
+    ):
+        listed = cast(JpegImageFile, image)._getmp() or {}  # `mpinfo` is not set for photos with a gain map
+        return [picture["Size"] for picture in listed.get(MULTI_PICTURE, [])[1:]]
+    return []

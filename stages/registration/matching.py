@@ -9,9 +9,10 @@ import numpy as np
 from samehand.stages.arrays import Array
 from samehand.stages.form import Form
 from samehand.stages.ink import darkness, visible
-from samehand.stages.registration.homography import SIGNATURE, Registrar, Sheet, scaling
+from samehand.stages.registration.homography import SIGNATURE, Registrar, Sheet, scaling, transform
 from samehand.stages.registration.printed import grow
 from samehand.stages.registration.template import RegisteredPage, Template
+from samehand.stages.registration.wording import Wording
 
 Guess = tuple[int, Array]  # a form's index, and a map from its thumbnail to the scan's
 
@@ -19,6 +20,7 @@ RESEMBLES = 0.15  # the least correlation of signatures that is worth following 
 UNMISTAKABLE = 0.45  # with such a score, the page is not on its side
 RIVAL = 0.8  # forms that score this share of the best one's score are tried too
 LIKE = 0.5  # the least likeness of a page to its blank
+BESIDE = 0.25  # with this share of a scan's ink outside its form, a second form is sought
 SAMPLE = 300  # keypoints of each blank that decide which forms get a full comparison
 
 
@@ -29,6 +31,11 @@ def is_blank(scan: Sheet) -> bool:
     return bool(np.count_nonzero(middle > 30) < max(0.0004 * middle.size, 1))
 
 
+def is_black(scan: Sheet) -> bool:
+    """Whether no part of the page is light enough to be paper."""
+    return min(scan.shape) >= SIGNATURE and bool(np.percentile(scan.reduced(scan.factor), 75) < 64)
+
+
 class Matcher:
     """Holds the blanks. A form's template is made when a page first resembles it."""
 
@@ -36,6 +43,7 @@ class Matcher:
         self.forms = forms
         self.registrars = [Registrar(form.blank) for form in forms if form.blank is not None]
         self.template = cache(lambda index: Template(self.registrars[index].blank, forms[index].fields))
+        self.wording = cache(lambda index: Wording(self.registrars[index].blank, forms[index].fields))
         self._signatures = cache(self._sign)
 
     def match(self, scan: Sheet) -> tuple[int, RegisteredPage] | None:
@@ -51,6 +59,19 @@ class Matcher:
         if len(fitting) > 1:
             return min(fitting, key=lambda pair: _difference(pair[1]))
         return fitting[0] if fitting else None
+
+    def has_another(self, page: RegisteredPage) -> bool:
+        """Whether a form is found on the scan again, once this one is painted out."""
+        scan, blank = page.scan, page.template.blank
+        outline = transform(blank.outline, page.matrix @ scaling(blank.factor))
+        printed = (scan.thumbnail > 40).view(np.uint8)
+        rest = cv2.fillConvexPoly(printed.copy(), (outline / scan.factor).astype(np.int32), 0)
+        if cv2.countNonZero(rest) < BESIDE * cv2.countNonZero(printed):
+            return False
+        paper = float(np.median(scan.reduced(scan.factor)))
+        return (
+            self.match(Sheet(cv2.fillConvexPoly(scan.reduced(1).copy(), outline.astype(np.int32), paper))) is not None
+        )
 
     def _rounds(self, scan: Sheet) -> Iterator[list[Guess]]:
         for frame in ("edges", "outline"):

@@ -11,7 +11,7 @@ from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field, Form
 from samehand.stages.records import Candidates, FieldLines, Region, Segmented
 from samehand.stages.registration.homography import Sheet
-from samehand.stages.registration.matching import Matcher, is_blank
+from samehand.stages.registration.matching import Matcher, is_black, is_blank
 from samehand.stages.registration.template import RegisteredPage
 from samehand.stages.segmentation.cover import lone_cover
 from samehand.stages.segmentation.cuts import Cutter
@@ -24,6 +24,7 @@ from samehand.stages.segmentation.strip import Strip, has_word_gap, holds_writin
 BATCH_COLUMNS = 1200  # strips go through the proposer together until they are this wide
 LONGEST = 600  # strip heights: about a thousand characters
 MOST_COLUMNS = 32_000  # in all the lines of one field
+REWORDED = "the words printed by the box are not those of the blank"
 NAMED = 5  # forms listed in a message
 
 
@@ -51,8 +52,11 @@ class Segmenter:
         """
         if self.forms[0].blank is None and name is None:
             return 0, [_lone(grey, self.forms[0].fields[0])]
-        index, page = self._match(grey, name)
-        return index, field_regions(page, self._dropout(page.template)(page.dark)) if self.forms[index].fields else []
+        index, page, reworded = self._match(grey, name)
+        regions = field_regions(page, self._dropout(page.template)(page.dark)) if self.forms[index].fields else []
+        return index, [
+            replace(one, flaw=REWORDED) if differs else one for one, differs in zip(regions, reworded, strict=True)
+        ]
 
     def find_characters(self, form: int, regions: list[Region]) -> Segmented:
         """The lattice of the written fields of the form with this index."""
@@ -104,12 +108,24 @@ class Segmenter:
             raise UnreadablePageError("unmatched", f"there is no form named {name}")
         return indices, Matcher([self.forms[index] for index in indices])
 
-    def _match(self, grey: Array, name: str | None) -> tuple[int, RegisteredPage]:
+    def _match(self, grey: Array, name: str | None) -> tuple[int, RegisteredPage, list[bool]]:
+        """The form's index, the page on its blank, and for each field whether its label is another."""
         scan, (indices, matcher) = Sheet(grey), self._matcher(name)
         if is_blank(scan):
+            if is_black(scan):
+                raise UnreadablePageError("error", "the page is all black")
             raise UnreadablePageError("blank")
         if found := matcher.match(scan):
-            return indices[found[0]], found[1]
+            index, page = found
+            if matcher.has_another(page):
+                raise UnreadablePageError(
+                    "error", "the scan holds more than one form: cut it apart, or scan each alone"
+                )
+            if (reworded := matcher.wording(index).reworded(scan, page.matrix)) is None:
+                raise UnreadablePageError(
+                    "unmatched", f"the page has the boxes of {matcher.forms[index].name}, but other words"
+                )
+            return indices[index], page, reworded
         names = list(dict.fromkeys(str(form.name) for form in matcher.forms))
         listed = ", ".join(names[:NAMED]) + (", ..." if names[NAMED:] else "")
         raise UnreadablePageError("unmatched", f"the page's print fits none of the forms: {listed}")

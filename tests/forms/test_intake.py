@@ -94,6 +94,7 @@ def test_damage_gives_pages_or_errors_and_nothing_else(file, changes):
 
 @given(files(), files(), st.text("abcxyz ", min_size=1).filter(str.strip))
 def test_junk_between_files_is_reported_and_passed(first, second, junk):
+    junk += "x" * 256 * first[0].startswith(b"\xff\xd8")  # less would be a camera's note
     found = list(stream_scans(io.BytesIO(first[0] + junk.encode() + second[0]), Limits()))
     assert found.pop(len(first[1])).error
     assert all(same(*pair) for pair in zip(found, first[1] + second[1], strict=True))

@@ -56,6 +56,47 @@ def test_a_foreign_page_is_unmatched(read_members, kind):
     assert (page.status, page.fields) == ("unmatched", {})
 
 
+def labelled(title="MEMBERSHIP", **names):
+    return blank(title, [replace(one, name=names.get(one.name, one.name)) for one in FIELDS])
+
+
+@pytest.mark.parametrize("names", [{"adults": "children", "children": "adults"}, {"price": "weight"}, {}])
+def test_a_field_under_other_words_goes_to_review(read_members, names):
+    page = read_members(scanned(filled(labelled(**names), id="472")))
+    assert {name for name, field in page.fields.items() if "words printed" in (field.reason or "")} == set(names)
+
+
+def test_the_same_boxes_with_other_words_are_unmatched(read_members):
+    words = [
+        "port",
+        "skipper",
+        "licence",
+        "haddock",
+        "plaice",
+        "lobster",
+        "weight",
+        "hours",
+        "engine",
+        "mesh",
+        "vessel",
+        "remarks",
+    ]
+    page = labelled("CATCH RETURN", **dict(zip((one.name for one in FIELDS), words, strict=True)))
+    page[1500:] = 255
+    assert read_members(page).status == "unmatched"
+
+
+@pytest.mark.parametrize("join", [np.hstack, np.vstack])
+def test_two_forms_on_one_scan_lose_nobody_unseen(read_members, join):
+    page = read_members(join([scanned(filled(id="472")), scanned(filled(id="20"), -1)]))
+    assert page.status == "error" and "more than one form" in page.message
+    assert read_members(join([filled(id="472"), np.full(paper.SHAPE, 255, np.uint8)])).status == "ok"
+
+
+def test_a_black_page_is_an_error(read_members):
+    assert read_members(np.full(paper.SHAPE, 4, np.uint8)).status == "error"
+
+
 def test_one_moved_box_is_not_trusted(read_members):
     page = read_members(blank(fields=moved(("id",), 60)))
     assert page.status == "unmatched" or page.fields["id"].status == "review"
