@@ -13,7 +13,8 @@ from samehand.pipeline.commands._options import PATH, state_option
 def command(state: Path, truth: Path) -> None:
     """Record verified values, and learn from them.
 
-    TRUTH.csv has the columns source, page, field and value. If any row is wrong, none is recorded.
+    TRUTH.csv has the columns source, page, field and value. It may also be an exported CSV or XLSX,
+    whose edited cells are taken. If any row is wrong, none is recorded.
     The same writers' fields that still await review are then read again.
     """
     from samehand.pipeline.intake.truth import load_truth

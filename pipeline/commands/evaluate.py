@@ -48,7 +48,7 @@ def command(
     if plots:
         need_extra("--plots", "matplotlib", "plots")
         plots.mkdir(parents=True, exist_ok=True)
-    tables = [path for path in inputs if path.suffix.lower() == ".csv"]
+    tables = [path for path in inputs if path.suffix.lower() in (".csv", ".xlsx")]
     if study:
         options = studies.StudyOptions(list(inputs), plots, quick, flags["model"])
         importlib.import_module(f"{studies.__name__}.{study.replace('-', '_')}").run(options)
@@ -69,9 +69,12 @@ def command(
 
 def _score(inputs: list[Path], truth: Path, as_json: bool, flags: dict[str, Any]) -> None:
     from samehand.pipeline.evaluation.against_truth import parse_results, print_report, score
+    from samehand.pipeline.forms.form_file import load_forms
     from samehand.pipeline.intake.toml_file import read_text
     from samehand.pipeline.intake.truth import load_truth
     from samehand.pipeline.run.reader import read
+    from samehand.pipeline.run.settings import make_settings
+    from samehand.stages.form import lone_field
 
     rows, pages, scans = load_truth(truth), [], []
     if not inputs and sys.stdin.isatty():
@@ -83,5 +86,11 @@ def _score(inputs: list[Path], truth: Path, as_json: bool, flags: dict[str, Any]
             pages += parse_results(read_text(path), str(path))
         else:
             scans.append(path)
-    report = score(pages + [page.to_dict() for page in (read(*scans, **flags) if scans else [])], rows)
+    settings = make_settings(**flags)
+    forms = (
+        [lone_field(settings.type)]
+        if settings.type
+        else [form for path in settings.form for form in load_forms(path, settings)]
+    )
+    report = score(pages + [page.to_dict() for page in (read(*scans, **flags) if scans else [])], rows, forms)
     click.echo(json.dumps(report.to_dict(), ensure_ascii=False)) if as_json else print_report(report)

@@ -1,18 +1,20 @@
 """Scores page results against a truth file."""
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.evaluation.scoring import Score, interval
-from samehand.pipeline.forms.typed import unmarked
+from samehand.pipeline.forms.typed import AmbiguousError, LostZerosError, cell_value, unmarked
 from samehand.pipeline.intake.truth import PageIndex, Truth
 from samehand.pipeline.terminal import console, print_table, printable
+from samehand.stages.field.types import TYPES
+from samehand.stages.form import Field, Form
 
 Line = dict[str, Any]  # a page's result, as in a JSON line
-TICKED = ("true", "1", "x", "yes")
 SHOWN = 30  # wrong fields listed
 
 
@@ -41,16 +43,22 @@ def parse_results(text: str, where: str) -> list[Line]:
         try:
             if line.strip():
                 page = json.loads(line)
-                pages.append({key: page[key] for key in ("id", "source", "page", "writer", "fields")})
+                pages.append(
+                    {key: page[key] for key in ("id", "source", "page", "writer", "fields")}
+                    | {"form": page.get("form")}
+                )
         except (ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{where}, line {number}: not a JSON result from `samehand read`") from error
     return pages
 
 
-def score(pages: Iterable[Line], rows: list[Truth]) -> Report:
+def score(pages: Iterable[Line], rows: list[Truth], forms: Iterable[Form] = ()) -> Report:
     """Case is ignored. Every field of a page that failed counts as wrong, and as not accepted."""
     index, report = PageIndex((page["id"], page["source"], page["page"], page) for page in pages), Report()
+    known = {(form.name, field.name): field for form in forms for field in form.fields}
     for row in rows:
+        if row.exported is not None:
+            raise UsageError(f"{row.where}: an export is no truth file, since its unedited cells were never checked")
         page = index.find(row)
         if page is None:
             report.unmatched_rows += 1
@@ -58,7 +66,9 @@ def score(pages: Iterable[Line], rows: list[Truth]) -> Report:
         if page["fields"] and row.field not in page["fields"]:
             raise UsageError(f"{row.where}: {row.source} has no field {row.field}")
         result = page["fields"].get(row.field, {"value": "\0", "status": "review"})
-        read, true, kind = _compared(result["value"], unmarked(row.value))
+        read, true, kind = _compared(
+            result["value"], _true_value(row, known.get((page["form"], row.field)), result["value"])
+        )
         scores = [report.overall, report.kinds.setdefault(kind, Score())]
         if page["writer"]:
             scores.append(report.writers.setdefault(page["writer"], Score()))
@@ -74,10 +84,31 @@ def score(pages: Iterable[Line], rows: list[Truth]) -> Report:
     return report
 
 
-def _compared(value: str | bool, true: str) -> tuple[str, str, str]:
+def _true_value(row: Truth, field: Field | None, read: str | bool) -> str | bool:
+    """The cell as `correct` takes it. Writing that the type cannot hold, or that differs by zeros, is just misread."""
+    field = field or Field(row.field, _likely_type(unmarked(row.value), read))
+    try:
+        return cell_value(row, field, read)
+    except UsageError as error:
+        unclear = isinstance(error, AmbiguousError) or field.type == "date" or TYPES[field.type].content == "marks"
+        if unclear and not isinstance(error, LostZerosError):
+            raise
+    return unmarked(row.value)
+
+
+def _likely_type(true: str, read: str | bool) -> str:
+    """Results do not say a field's type, so without its form that is judged by the values."""
+    if isinstance(read, bool):
+        return "checkbox"
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", read) and re.match(r"\d+[-/.]\d+[-/.]\d", true):
+        return "date"
+    return "number" if re.fullmatch(r"-?\d*\.?\d+", read) and re.fullmatch(r"[-+]?[\d.,]+", true) else "any"
+
+
+def _compared(value: str | bool, true: str | bool) -> tuple[str, str, str]:
     """The two values as they are compared, and the kind that they are counted under."""
-    if isinstance(value, bool):
-        return str(int(value)), str(int(true.lower() in TICKED)), "marks"
+    if isinstance(value, bool) or isinstance(true, bool):
+        return value if isinstance(value, str) else str(int(value)), str(int(true)), "marks"
     tests = {"empty": not true, "digits": true.isdecimal(), "capitals": true.isupper(), "lower case": true.islower()}
     return value.casefold(), true.casefold(), next((kind for kind, passed in tests.items() if passed), "other")
 

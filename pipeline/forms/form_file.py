@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, NonNegativeInt, PositiveInt
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.forms.lexicon import load_lexicon
-from samehand.pipeline.forms.typed import typed_value
+from samehand.pipeline.forms.typed import parsed
 from samehand.pipeline.intake import Limits, file_scans
 from samehand.pipeline.intake.toml_file import Table, expecting, one_of, read_toml, validate
 from samehand.stages.arrays import Array
@@ -175,7 +175,7 @@ def _with_rules(field: Field, table: FieldTable, folder: Path) -> Field:
     if field.length and field.length[0] > min(field.length[1], field.cells or field.length[1]):
         raise UsageError("length: the fewest characters are more than the most, or than the cells")
     with _at("min and max"):
-        least, most = (str(typed_value(bound, field)) if bound else None for bound in (table.min, table.max))
+        least, most = (str(parsed(bound, field)) if bound else None for bound in (table.min, table.max))
         measure = TYPES[field.type].measure
         if measure and least and most and (measure(least) or 0) > (measure(most) or 0):
             raise UsageError("min is above max; swap them")

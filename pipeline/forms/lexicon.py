@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.forms.typed import typed_value
+from samehand.pipeline.forms.typed import parsed
 from samehand.pipeline.intake.tables import read_table
 from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
@@ -15,7 +15,7 @@ def load_lexicon(source: str | list[str], folder: Path, field: Field) -> frozens
     values: set[str] = set()
     for entry in filter(str.strip, entries):
         try:
-            value = str(typed_value(entry, field))
+            value = str(parsed(entry, field))
         except UsageError:
             if not values and isinstance(source, str):  # a heading
                 continue

@@ -1,13 +1,15 @@
-"""Reads truth files, and finds the page that each row is about."""
+"""Reads truth files and edited exports, and finds the page that each row is about."""
 
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.intake.tables import read_table
+from samehand.pipeline.intake.tables import Line, read_table
 
 COLUMNS = ("source", "page", "field", "value")
 Page = TypeVar("Page")
@@ -22,30 +24,59 @@ class Truth:
     field: str
     value: str
     where: str  # the file and line, for messages
+    as_text: bool = False  # a workbook holds it as text
+    exported: str | None = None  # in an export, the status beside it. Such a value may be just as it was written
 
 
 def load_truth(path: Path) -> list[Truth]:
-    """The rows under the header, which may be separated by commas, semicolons or tabs."""
-    lines = read_table(path, ",;\t", COLUMNS)
+    """The rows of a truth file, or the cells of an export: a workbook, or text with commas, semicolons or tabs."""
+    headers = (COLUMNS, ("id", "source", "status"))
+    if path.suffix.lower() == ".xlsx":
+        from samehand.pipeline.intake.workbook import read_workbook  # slow to import
+
+        lines = read_workbook(path, headers)
+    else:
+        lines = read_table(path, ",;\t", headers)
     if not lines:
-        raise UsageError(f"{path} needs a header line with the columns {', '.join(COLUMNS)}")
-    header = lines[0].names
-    if repeated := [name for name in COLUMNS if header.count(name) > 1]:
+        raise UsageError(f"{path} needs a header line with the columns {', '.join(COLUMNS)}, or those of an export")
+    header, *rows = lines
+    for row in rows:
+        if "".join(row.cells[len(header.cells) :]).strip():
+            raise UsageError(
+                f"{path}, line {row.number}: more cells than columns; put a value that holds a comma in quotes"
+            )
+    names = header.names
+    if not set(names) >= set(COLUMNS) or "value status" in names:
+        return [truth for row in rows for truth in _exported(header, row, f"{path}, line {row.number}")]
+    if repeated := [name for name in COLUMNS if names.count(name) > 1]:
         raise UsageError(f"{path}: the column {repeated[0]} is there twice")
-    return [_truth(header, line.cells, f"{path}, line {line.number}") for line in lines[1:]]
+    return [_truth(names, row, f"{path}, line {row.number}") for row in rows]
 
 
-def _truth(header: list[str], row: list[str], where: str) -> Truth:
-    if "".join(row[len(header) :]).strip():
-        raise UsageError(f"{where}: more cells than columns; put a value that holds a comma in quotes")
-    cells = dict(zip(header, row, strict=False))
+def _exported(header: Line, row: Line, where: str) -> Iterator[Truth]:
+    """One for each field that the row has. A column without a status beside it is the user's own."""
+    titles = [title.strip().removeprefix("'") for title in header.cells]
+    cells = dict(zip_longest(titles, map(str.strip, row.cells[: len(titles)]), fillvalue=""))
+    page_id = cells[titles[header.names.index("id")]]
+    fields = [(index, title) for index, title in enumerate(titles) if f"{title} status" in cells]
+    if not fields or len(set(filter(None, titles))) < len(list(filter(None, titles))):
+        raise UsageError(f"{where}: an export needs each field's column once, with its status column")
+    for index, title in fields:
+        value, status = cells[title], cells[f"{title} status"].lower()
+        if value or status:
+            name = re.sub(r"( \(field\))+$", "", title)
+            yield Truth(page_id, None, name, value, f"{where}, column {title}", index in row.texts, status)
+
+
+def _truth(header: list[str], row: Line, where: str) -> Truth:
+    cells = dict(zip(header, row.cells, strict=False))
     source, page, field, value = (cells.get(name, "").strip() for name in COLUMNS)
     page = page.removesuffix(".0")
     if not source or not field:
         raise UsageError(f"{where}: a row needs a source and a field's name")
     if page and not page.isdecimal():
         raise UsageError(f"{where}: the page must be a whole number, not {page}")
-    return Truth(source, int(page) if page else None, field, value, where)
+    return Truth(source, int(page) if page else None, field, value, where, header.index("value") in row.texts)
 
 
 class PageIndex(Generic[Page]):

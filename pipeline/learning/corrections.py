@@ -5,8 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.forms.typed import typed_value
+from samehand.pipeline.forms.typed import cell_value, typed_value
 from samehand.pipeline.intake.truth import PageIndex, Truth
+from samehand.pipeline.learning.edits import edited_field
 from samehand.pipeline.learning.profiles import Profiles
 from samehand.pipeline.learning.rereading import reread
 from samehand.pipeline.results import writer_id
@@ -73,14 +74,13 @@ class Corrector:
             page = index.find(row)
             if page is None:
                 raise UsageError(f"{row.where}: no page that was read matches {row.source}, page {row.page or 1}")
-            number = fields.named(self.ledger, page, row.field)
-            if number is None:
+            if row.exported is not None:
+                if (number := edited_field(self.ledger, page, row)) is None:
+                    continue
+            elif (number := fields.named(self.ledger, page, row.field)) is None:
                 raise UsageError(f"{row.where}: {row.source} has no field {row.field}")
             stored = StoredField(self.ledger, number)
-            try:
-                value = typed_value(row.value, stored.field, stored.value, spreadsheet=True)
-            except UsageError as error:
-                raise UsageError(f"{row.where}: {error}") from error
+            value = cell_value(row, stored.field, stored.value)
             first, where = wanted.setdefault(number, (value, row.where))
             if first != value:
                 raise UsageError(f"{row.where}: {where} gives this field another value")

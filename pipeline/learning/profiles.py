@@ -79,7 +79,9 @@ class Profiles:
 
     def reassign(self, page: int, writer: str | None) -> None:
         """Gives the page to another writer, with all its labels. The pages of one filled form go together."""
-        for number in pages.of_copy(self.ledger, page, not_by=writer):
+        for number in pages.with_copy(self.ledger, page):
+            if self.ledger.result(number).writer == writer:
+                continue
             for stored in fields.on_page(self.ledger, number):
                 with self.updater(stored) as updater:
                     updater.remove(stored)

@@ -1,7 +1,7 @@
 """Lets a page's reading under another form, model or settings replace the stored one. Verified values stay."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from samehand.pipeline.errors import UsageError
 from samehand.pipeline.learning.corrections import Corrector
@@ -35,13 +35,13 @@ class Replacer:
     @contextmanager
     def replacing(self, page: int) -> Iterator[None]:
         """Inside, the page has no fields, and is to be given its new ones. Use it in a transaction."""
-        history = fields.set_aside(self.ledger, page)
+        erased = fields.set_aside(self.ledger, page)
         yield
         verified = self.ledger.set_aside(page)
         for stored in fields.on_page(self.ledger, page):
+            if stored["name"] in erased:
+                fields.succeed(stored, *erased[stored["name"]], AUTHOR)
             if result := verified.get(stored["name"]):
-                try:
+                with suppress(UsageError):
                     self.corrector.verify(stored.number, str(result.value), AUTHOR)
-                except UsageError:
-                    continue
-                fields.take_back(stored, [change for name, change in history if name == stored["name"]])
+                    fields.take_back(stored)

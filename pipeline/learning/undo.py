@@ -12,7 +12,7 @@ def undo(profiles: Profiles, number: int) -> int:
     ledger = profiles.ledger
     with ledger.transaction():
         change = changes.row(ledger, number)
-        if change is None or not changes.stands(ledger, change):
+        if change is None or change["before"] is None or not changes.stands(ledger, change):
             raise UsageError("that field has changed again since, so this cannot be undone")
         for caused in changes.caused_by(ledger, number):
             if changes.stands(ledger, caused):

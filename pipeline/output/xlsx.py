@@ -23,7 +23,8 @@ def write(results: Iterable[PageResult], file: BinaryIO) -> None:
         for number, row in enumerate(table(results)):
             for column, cell in enumerate(row):
                 style = title if number == 0 else doubtful if cell.doubtful else plain
-                if cell.text and sheet.write_string(number, column, cell.text, style) == OUT_OF_RANGE:
+                write_cell = sheet.write_string if cell.text else sheet.write_blank  # what is typed there is text too
+                if write_cell(number, column, cell.text, style) == OUT_OF_RANGE:
                     raise UsageError("the results have more rows or columns than a worksheet holds; use --format csv")
         sheet.freeze_panes(1, 0)
         sheet.autofit()

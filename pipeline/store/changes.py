@@ -1,5 +1,6 @@
 """Queries on the record of changes to fields, and on the audits among them."""
 
+import json
 from collections.abc import Iterable
 
 from samehand.pipeline.store.ledger import Ledger, Row
@@ -38,6 +39,12 @@ def history(ledger: Ledger, field: int, most: int) -> list[Row]:
     """The time, author, value and status of the field's latest changes, oldest first."""
     query = "SELECT at, author, new_value, new_status FROM changes WHERE field = ? ORDER BY number DESC LIMIT ?"
     return ledger.db.execute(query, (field, most)).fetchall()[::-1]
+
+
+def earlier_states(ledger: Ledger, field: int) -> list[tuple[str | bool, str]]:
+    """The value and status that the field had before each of its changes."""
+    rows = ledger.db.execute("SELECT old_value, old_status FROM changes WHERE field = ?", (field,))
+    return [(json.loads(value), status) for value, status in rows]
 
 
 def audits(ledger: Ledger, most: int) -> Iterable[tuple[float, int, str, str, str, float]]:

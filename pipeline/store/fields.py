@@ -171,21 +171,31 @@ def holding(ledger: Ledger, character: str, writer: str | None, before: int, mos
     return ledger.db.execute(query, (character, writer, before, most))
 
 
-def set_aside(ledger: Ledger, page: int) -> list[tuple[str, Row]]:
-    """Erases the page's fields, but keeps the verified values aside. Returns those fields' names and changes."""
-    own = "fields.page = ? AND fields.status = 'verified'"
-    query = f"SELECT name, changes.* FROM fields JOIN changes ON field = fields.number WHERE {own} ORDER BY 2"
-    history = [(row["name"], row) for row in ledger.db.execute(query, (page,))]
+def set_aside(ledger: Ledger, page: int) -> dict[str, tuple[Row, list[Row]]]:
+    """Erases the page's fields, but keeps the verified values aside. Returns each field's row and its changes."""
+    query = "SELECT * FROM changes WHERE field = ? ORDER BY number"
+    rows = ledger.db.execute("SELECT * FROM fields WHERE page = ?", (page,)).fetchall()
+    erased = {row["name"]: (row, ledger.db.execute(query, (row["number"],)).fetchall()) for row in rows}
     columns = ", ".join(("page", "name", "box", *CHANGEABLE))
-    ledger.db.execute(f"REPLACE INTO set_aside ({columns}) SELECT {columns} FROM fields WHERE {own}", (page,))
+    query = f"REPLACE INTO set_aside ({columns}) SELECT {columns} FROM fields WHERE page = ? AND status = 'verified'"
+    ledger.db.execute(query, (page,))
     ledger.db.execute("DELETE FROM fields WHERE page = ?", (page,))
-    return history
+    return erased
 
 
-def take_back(stored: StoredField, history: list[Row]) -> None:
-    """Drops the value that was kept aside for this field, and gives the field its predecessor's changes."""
-    stored.ledger.db.execute("DELETE FROM set_aside WHERE page = ? AND name = ?", (stored["page"], stored["name"]))
+def succeed(stored: StoredField, old: Row, history: list[Row], author: str) -> None:
+    """Gives the field the record of the one that it replaces, with the replacement as the latest change."""
     for change in history:
-        columns = dict(change) | {"field": stored.number}
-        del columns["name"]
-        stored.ledger.insert("changes", **columns)
+        stored.ledger.insert("changes", **dict(change) | {"field": stored.number})
+    if history or (old["value"], old["status"]) != (stored["value"], stored["status"]):
+        states = {
+            f"{when}_{key}": row[key]
+            for when, row in (("old", old), ("new", stored.row))
+            for key in ("value", "status")
+        }
+        stored.ledger.insert("changes", field=stored.number, at=time.time(), author=author, **states)
+
+
+def take_back(stored: StoredField) -> None:
+    """Drops the value that was kept aside for this field."""
+    stored.ledger.db.execute("DELETE FROM set_aside WHERE page = ? AND name = ?", (stored["page"], stored["name"]))

@@ -64,11 +64,10 @@ def places(ledger: Ledger) -> Iterable[tuple[str, str, int, int]]:
     return ledger.db.execute("SELECT id, source, page, coalesce(original, number) FROM pages WHERE model IS NOT NULL")
 
 
-def of_copy(ledger: Ledger, number: int, not_by: str | None) -> list[int]:
-    """The page and the others of its filled-in form, except any that are by this writer."""
-    query = """SELECT number FROM pages WHERE original IS NULL AND writer IS NOT ?2
-        AND (number = ?1 OR copy = (SELECT copy FROM pages WHERE number = ?1))"""
-    return ledger.column(query, number, not_by)
+def with_copy(ledger: Ledger, number: int) -> list[int]:
+    """The page and the others of its filled-in form."""
+    query = "SELECT number FROM pages WHERE copy = (SELECT copy FROM pages WHERE number = ?) AND original IS NULL"
+    return ledger.column(query, number) or [number]
 
 
 def set_writer(ledger: Ledger, number: int, writer: str | None) -> None:

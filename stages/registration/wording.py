@@ -82,7 +82,7 @@ def _phrases(dark: Array, fields: list[Field], factor: int) -> Array:
 
 
 def _is_lettering(ink: Array) -> bool:
-    """Whether tall strokes run all along it. A dotted line has none, and a gap in a sentence is there to be written in."""
+    """Whether tall strokes run all along it. A dotted line has none, nor has a gap to write in."""
     tall = np.count_nonzero(grow(ink, 0, 2), axis=0) > 0.45 * len(ink)
     return bool(tall.mean() > 0.7)
 

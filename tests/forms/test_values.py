@@ -7,7 +7,7 @@ import pytest
 from paper import field
 
 from samehand.pipeline.errors import UsageError
-from samehand.pipeline.forms.typed import LostZerosError, typed_value
+from samehand.pipeline.forms.typed import AmbiguousError, LostZerosError, typed_value
 from samehand.stages.field.page_rules import conclude
 from samehand.stages.field.paths import Hypothesis
 from samehand.stages.field.rules import apply_rules
@@ -113,3 +113,30 @@ def test_zeros_that_a_spreadsheet_may_have_dropped():
         assert typed_value(text, one, read) == typed_value(f"'{text}", one, read, spreadsheet=True) == text
     assert typed_value("2139", zip_code, "2189", spreadsheet=True) == "2139"
     assert typed_value('="02139"', zip_code, "2139", spreadsheet=True) == "02139"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "read"),
+    [
+        ("price", "1.234", "1234"),
+        ("price", "3.141592654", "3.14159265358"),
+        ("born", "4/3/1990", "1990-04-03"),
+        ("town", "5-Mar", "MAR5"),
+        ("town", "#NAME?", "-A"),
+        ("town", "3/4/2027", "3/4"),
+        ("id", "2027-01-02", "12"),
+        ("id", "4111111111111110", "4111111111111111"),
+    ],
+)
+def test_what_a_spreadsheet_may_have_altered_is_questioned_unless_marked_as_text(name, text, read):
+    with pytest.raises(AmbiguousError):
+        typed_value(text, field(name), read, spreadsheet=True)
+    assert typed_value(f"'{text}", field(name), read, spreadsheet=True) == typed_value(text, field(name))
+
+
+def test_a_comma_before_three_digits_is_questioned_wherever_it_is_typed():
+    for spreadsheet in (False, True):
+        with pytest.raises(AmbiguousError, match=r"1234 or 1\.234"):
+            typed_value("1,234", field("price"), "1.234", spreadsheet)
+    assert [typed_value(text, field("price")) for text in ("0,234", "1,23", "1,234.5")] == ["0.234", "1.23", "1234.5"]
+    assert typed_value("13/4/1990", field("born"), "", spreadsheet=True) == "1990-04-13"

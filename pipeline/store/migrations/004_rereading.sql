@@ -17,3 +17,5 @@ CREATE TABLE set_aside (
     audit INTEGER NOT NULL,
     UNIQUE (page, name)
 );
+
+CREATE INDEX pages_by_copy ON pages (copy) WHERE copy IS NOT NULL;
