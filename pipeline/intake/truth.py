@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
@@ -56,15 +55,17 @@ def load_truth(path: Path) -> list[Truth]:
 def _exported(header: Line, row: Line, where: str) -> Iterator[Truth]:
     """One for each field that the row has. A column without a status beside it is the user's own."""
     titles = [title.strip().removeprefix("'") for title in header.cells]
-    cells = dict(zip_longest(titles, map(str.strip, row.cells[: len(titles)]), fillvalue=""))
-    page_id = cells[titles[header.names.index("id")]]
-    fields = [(index, title) for index, title in enumerate(titles) if f"{title} status" in cells]
-    if not fields or len(set(filter(None, titles))) < len(list(filter(None, titles))):
+    cells = [cell.strip() for cell in row.cells] + [""] * len(titles)
+    statuses = {
+        title.rpartition(" ")[0]: index for index, title in enumerate(titles) if title.lower().endswith(" status")
+    }
+    fields = [(index, title) for index, title in enumerate(titles) if title in statuses]
+    if not fields or len(fields) > len({title for _, title in fields}):
         raise UsageError(f"{where}: an export needs each field's column once, with its status column")
     for index, title in fields:
-        value, status = cells[title], cells[f"{title} status"].lower()
+        value, status = cells[index], cells[statuses[title]].lower()
         if value or status:
-            name = re.sub(r"( \(field\))+$", "", title)
+            name, page_id = re.sub(r"( \(field\))+$", "", title), cells[header.names.index("id")]
             yield Truth(page_id, None, name, value, f"{where}, column {title}", index in row.texts, status)
 
 

@@ -1,7 +1,9 @@
 """The inbox and the queue behind it, stepped by hand."""
 
+import io
 import struct
 import time
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 from daemon.rig import drop, encoded, files_in, page
 
 from samehand.pipeline.intake import hot_folder
+from samehand.pipeline.run.again import read_again
 from samehand.pipeline.run.coordinator import Coordinator
 from samehand.pipeline.run.daemon.backlog import Backlog
 from samehand.pipeline.run.daemon.collector import Collector
@@ -66,6 +69,21 @@ def test_a_file_that_is_finished_late_replaces_its_failure(tmp_path):
     site.step()
     drop(site.inbox / "scan.png", data)
     assert site.step() == [("scan.png", "ok")]
+
+
+def test_archived_scans_are_read_again_by_reread_and_by_retry(tmp_path):
+    site, file = Site(tmp_path, writer_from="folder"), io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr("1.png", encoded(page(1)))
+        archive.writestr("2.png", "no image")
+    drop(site.inbox / "w" / "a.zip", file.getvalue())
+    site.step()
+    site.collector.tidy()
+    settings = make_settings(state=tmp_path / "state", type="number")
+    assert [(result.status, result.writer) for result in read_again(site.ledger, settings)] == [("ok", "w")]
+    assert arrivals.retry(site.ledger) == 1
+    assert site.step() == [("a.zip", "ok"), ("a.zip", "error")]
+    assert site.ledger.result(1).revision == 3
 
 
 def test_a_file_servers_folders_and_the_forms_blank_are_left_alone(tmp_path, survey):

@@ -5,6 +5,7 @@ import struct
 import zipfile
 
 import numpy as np
+import pillow_heif
 import pytest
 import zxingcpp
 from PIL import Image, TiffImagePlugin
@@ -47,6 +48,12 @@ def zipped(members):
     return file.getvalue()
 
 
+def heic():
+    file = io.BytesIO()
+    pillow_heif.from_pillow(Image.fromarray(PAGE)).save(file, quality=90)
+    return file.getvalue()
+
+
 def with_thumbnail():
     file = io.BytesIO()
     with TiffImagePlugin.AppendingTiffWriter(file) as tiff:
@@ -59,6 +66,7 @@ def with_thumbnail():
 JPEG = encoded("JPEG", quality=95)
 FILES = {
     "AVIF": lambda: encoded("AVIF", quality=95, speed=10),
+    "HEIC": heic,
     "JPEG 2000": lambda: encoded("JPEG2000"),
     "ZIP": lambda: zipped({"a.jpg": JPEG}),
     **{f"stated height {rows}": lambda rows=rows: with_line_count(JPEG, rows) for rows in (0, 4200, 65535)},
@@ -74,11 +82,6 @@ def test_a_file_gives_its_one_page(kind):
     data = FILES[kind]()
     assert list(map(is_the_page, read(data))) == [True]
     assert list(map(is_the_page, piped(data + data + encoded("PNG")))) == [True] * 3
-
-
-def test_a_phones_heic(data):
-    photo = (data / "cases" / "files" / "photo.heic").read_bytes()
-    assert [scan.grey.shape for scan in read(photo) + piped(photo * 2)] == [(824, 640)] * 3
 
 
 @pytest.mark.parametrize("options", [{}, {"restart_marker_rows": 1}, {"progressive": True}])

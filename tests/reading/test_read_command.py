@@ -61,7 +61,7 @@ def test_bad_files_name_their_cause_and_the_rest_are_read(tmp_path):
     (tmp_path / "c.png").write_bytes(good.read_bytes()[:200])
     pages = lines(run("read", tmp_path / "missing.png", tmp_path, status=1))
     assert [page["status"] for page in pages] == ["error"] * 4 + ["ok"]
-    for page, cause in zip(pages, ("No such file", "empty", "not a PNG", "cut short"), strict=False):
+    for page, cause in zip(pages, ("No such file", "empty", "not in a format", "cut short"), strict=False):
         assert cause in page["message"]
     assert values(pages[-1]) == {"text": "42"}
 

@@ -1,6 +1,7 @@
 """Feeds the submitted files to the coordinator, and notes how far each has been read."""
 
 import os
+from dataclasses import replace
 
 from samehand.pipeline.intake import Scan
 from samehand.pipeline.intake.by_page import FilePage
@@ -35,7 +36,10 @@ class Backlog:
         if arrival is None:  # its writer was forgotten meanwhile
             return None
         inherited = arrival["follows"] and arrivals.inherit(self.ledger, arrival, page.result)
-        result = None if inherited else self.recorder.keep(page)
+        if inherited:  # it has its row, which changes only if the form or the settings have
+            result = self.recorder.keep(replace(page, arrival=None)) if page.soft_labels else None
+        else:
+            result = self.recorder.keep(page)
         arrivals.set_progress(self.ledger, arrival, page.result.page, page.last)
         return result
 
