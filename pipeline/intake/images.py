@@ -28,9 +28,9 @@ class ImageFile:
         """`name` is the file's format."""
         self.limits = limits
         if name == "HEIC":
-            import pillow_heif  # only these pay for this import
+            import pi_heif  # only these pay for this import
 
-            pillow_heif.register_heif_opener()
+            pi_heif.register_heif_opener()
         try:
             with warnings.catch_warnings(action="ignore"):
                 file = io.BytesIO(mended(file.read(), limits)) if name == "JPEG" else file
