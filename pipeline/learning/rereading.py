@@ -20,6 +20,7 @@ from samehand.stages.records import PageFeatures, Region
 AUTHOR = "reread"
 AHEAD = 10  # of the fields reread for one correction, this many are those the reviewer would see next
 BATCH = 20  # and the rest, up to this many in all, are those that have gone longest without it
+FRAMES = 500  # of the word network, which are about 150 characters. Searching more would keep the reviewer waiting
 COMPARED = 3000  # waiting readings that a verified value is compared with
 ALIKE = 65  # the least similarity, in percent, of those that are reread first
 
@@ -34,15 +35,25 @@ def reread(profiles: Profiles, verified: StoredField, cause: int) -> tuple[int, 
         alike, others = _in_the_same_field(ledger, verified, cause)
         ahead = waiting.next_to_reread(ledger, writer, cause, verified.number, AHEAD) if writer else []
         stale = waiting.stalest(ledger, writer, cause, BATCH) if writer else []
-        numbers = list(dict.fromkeys(alike + ahead + stale + others))[:BATCH]
+        taken = _affordable(ledger, list(dict.fromkeys(alike + ahead + stale + others))[:BATCH])
         groups: dict[tuple[str | int, str, str], list[StoredField]] = {}
-        for stored in (StoredField(ledger, number) for number in numbers):
+        for stored in taken:
             if _can_learn(stored) and not _sum_in_doubt(stored):
                 key = stored["writer"] or stored["page"], stored["model"], stored["options"]
                 groups.setdefault(key, []).append(stored)
         settled = sum(_read_together(profiles, fields, cause) for fields in groups.values())
-        waiting.mark_reread(ledger, numbers, cause)
-    return len(numbers), settled
+        waiting.mark_reread(ledger, [stored.number for stored in taken], cause)
+    return len(taken), settled
+
+
+def _affordable(ledger: Ledger, numbers: list[int]) -> list[StoredField]:
+    """The first of these fields, up to the one whose words bring them to FRAMES."""
+    taken, frames = [], 0
+    for number in numbers:
+        if frames < FRAMES:
+            taken.append(stored := StoredField(ledger, number))
+            frames += len(stored.words.frames) if stored.words else 0
+    return taken
 
 
 def _in_the_same_field(ledger: Ledger, verified: StoredField, cause: int) -> tuple[list[int], list[int]]:

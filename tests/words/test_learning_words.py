@@ -134,10 +134,10 @@ def smudged(text, seed):
 
 
 def test_a_verified_value_settles_its_like_for_every_writer_at_once(tmp_path):
-    state, name = tmp_path / "state", "Xhevdet Qorraj"
-    fields = [read(state, [smudged(name, seed)], f"w{seed}", max_error=1e-9)[0] for seed in range(16)]
-    set_option(state, "max_error", 0.1)
-    before = sum(one.value == name and one.confidence > 0.9 for one in fields[4:])
+    state, name = tmp_path / "state", "Kirkbride Halt"
+    fields = [read(state, [written(name, scribe(seed))], f"w{seed}", max_error=1e-9)[0] for seed in range(16)]
+    set_option(state, "max_error", 0.02)
+    before = sum(one.value == name and one.confidence > 0.96 for one in fields[4:])
     _, settled = verify(state, dict.fromkeys(range(1, 5), name))
     after = [field(state, number) for number in range(5, 17)]
     assert settled == after.count((name, "accepted")) >= before + 3

@@ -130,3 +130,8 @@ def test_a_line_that_sinks_to_the_crops_edge_is_read_to_its_end():
     grey = printed("MARGARETHA")
     sinking = cv2.warpAffine(grey, np.array([[1, 0, 0], [0.035, 1, 0]]), grey.shape[::-1], borderValue=255)
     assert read(sinking[8:52], "upper").value == "MARGARETHA"
+
+
+@pytest.mark.parametrize("text", ["-12", ">10", "7:30", "12%", "2½"])
+def test_what_digits_cannot_hold_goes_to_review(text):
+    assert read(printed(text), "digits").status == "review"

@@ -18,6 +18,11 @@ from samehand.stages.form import Field
 WEIGHTS = dict.fromkeys(DIGITS, 1.0) | dict.fromkeys(SEPARATORS, SEPARATOR) | {BLOT: BLOTTED}
 
 
+def _digits(symbols: str, field: Field) -> tuple[str, str | None]:
+    text, reason = without_separators(symbols, field)
+    return text, reason or ("a sign or a point stands before the digits" if symbols.startswith(".") else None)
+
+
 def _typed_digits(text: str, field: Field) -> str:
     if stray := re.search(r"[^0-9\s-]|^-", text):
         raise ValueError(f"holds {stray[0]!r}, which a field of type digits cannot")
@@ -28,7 +33,7 @@ TYPES = {
     "digits": FieldType(
         weight=lambda label: WEIGHTS.get(label, 0),
         symbol=lambda label: "." if label in SEPARATORS else label,
-        value=without_separators,
+        value=_digits,
         typed=_typed_digits,
         numeric=True,
         measure=Decimal,
