@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from samehand.pipeline.training.corpus import ALPHABETS
 from samehand.pipeline.training.descent import Descent
+from samehand.pipeline.training.layers import ResidualBlock, convolution
 from samehand.pipeline.training.line_dataset import HEIGHT, KINDS, LineDataset
 from samehand.pipeline.training.quantise import quantise
 from samehand.pipeline.training.recipe import NetworkRecipe
@@ -25,32 +26,6 @@ RUNS = torch.tensor([[1.0, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [0, 1, 1], [1
 # A field's type all but rules out the other classes, so little effort goes into telling O from 0 or o.
 PRIORS = torch.tensor([[-4.0 * (c.isalnum() and c not in ALPHABETS[kind]) for c in BUNDLED] for kind in KINDS])
 
-Pair = tuple[int, int]
-
-
-def _layer(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-class ResidualBlock(nn.Module):
-    """A residual block whose last batch normalisation starts at zero."""
-
-    def __init__(self, channels: int, inner: int, kernel: Pair, dilation: int) -> None:
-        super().__init__()
-        padding = (kernel[0] // 2, dilation)
-        self.path = nn.Sequential(
-            nn.Conv2d(channels, inner, kernel, 1, padding, (1, dilation), bias=False),
-            nn.BatchNorm2d(inner),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(inner, channels, 1, bias=False),
-            nn.BatchNorm2d(channels),
-        )
-        nn.init.zeros_(self.path[-1].weight)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return functional.relu(inputs + self.path(inputs))
-
 
 class LineNetwork(nn.Module):
     """For every fourth column of a strip: an embedding, and whether a character is centred there."""
@@ -58,19 +33,21 @@ class LineNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.trunk = nn.Sequential(
-            _layer(1, 32, (6, 6), (2, 2), (2, 2)),
-            _layer(32, 32, (3, 3), (1, 1), (1, 1)),
-            _layer(32, 64, (3, 3), (2, 2), (1, 1)),
-            _layer(64, 64, (3, 3), (1, 1), (1, 1)),
-            _layer(64, 96, (3, 3), (2, 1), (1, 1)),
-            _layer(96, 96, (3, 3), (1, 1), (1, 1)),
-            ResidualBlock(96, 128, (3, 3), 1),
-            _layer(96, 256, (HEIGHT // 8, 1), (1, 1), (0, 0)),
-            ResidualBlock(256, 192, (1, 3), 2),
+            convolution(1, 32, (6, 6), (2, 2), (2, 2)),
+            convolution(32, 32, (3, 3), (1, 1), (1, 1)),
+            convolution(32, 64, (3, 3), (2, 2), (1, 1)),
+            convolution(64, 64, (3, 3), (1, 1), (1, 1)),
+            convolution(64, 96, (3, 3), (2, 1), (1, 1)),
+            convolution(96, 96, (3, 3), (1, 1), (1, 1)),
+            ResidualBlock(96, 128, (3, 3), (1, 1)),
+            convolution(96, 256, (HEIGHT // 8, 1), (1, 1), (0, 0)),
+            ResidualBlock(256, 192, (1, 3), (1, 2)),
         )
-        self.describe = _layer(256, EMBEDDING, (1, 3), (1, 1), (0, 1))
+        self.describe = convolution(256, EMBEDDING, (1, 3), (1, 1), (0, 1))
         self.locate = nn.Sequential(
-            _layer(256, 96, (1, 3), (1, 1), (0, 1)), _layer(96, 96, (1, 3), (1, 1), (0, 1)), nn.Conv2d(96, 4, 1)
+            convolution(256, 96, (1, 3), (1, 1), (0, 1)),
+            convolution(96, 96, (1, 3), (1, 1), (0, 1)),
+            nn.Conv2d(96, 4, 1),
         )
         self.classify = nn.Linear(EMBEDDING, len(BUNDLED))
 

@@ -66,24 +66,21 @@ class WordReader:
         found = _hypotheses(ink, own, one)
 
         # The less clear the ink, the less a word that breaks a rule says about the writer.
-        clear = max(math.exp(3 * max(ink.values())), 1e-10) if kind.words else 1
+        clear = max(math.exp(5 * max(ink.values())), 1e-12) if kind.words else 1
         ruled = apply_rules(found, field, SLIP * clear)
         value, chance = ruled.values[0]
-        spellings = [text for text in ink if _value(text, one) == value]
-        plain = defaultdict[str, float](float)
-        for hypothesis in found if own is general else _hypotheses(ink, general, one):
-            plain[value_of(hypothesis.symbols, field)[0]] += math.exp(hypothesis.score)
-        rival = max((other for text, other in plain.items() if text != value), default=0)
+        spellings = sorted((text for text in ink if _value(text, one) == value), key=lambda text: -ink[text])
+        unaided = _by_value(found if own is general else _hypotheses(ink, general, one), field)
+        rival = max((other for text, other in unaided.items() if text != value), default=0)
+        known = own and own.values and value in own.values.known
         support = Support(
-            chance,
-            ruled.by_ink,
-            plain[value],
-            sum(math.exp(ink[text]) for text in spellings),
-            by_characters(one.by_characters, value, kind) if one.by_characters else None,
-            math.log((plain[value] + 1e-9) / (rival + 1e-9))
-            if own and own.values and value in own.values.known
-            else None,
-            general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
+            chance=chance,
+            unruled=ruled.by_ink,
+            general=unaided[value],
+            ink=sum(math.exp(ink[text]) for text in spellings),
+            characters=by_characters(one.by_characters, value, kind) if one.by_characters else None,
+            margin=math.log((unaided[value] + 1e-9) / (rival + 1e-9)) if known else None,
+            plausibility=general.whole(spellings[0]) / (len(spellings[0]) + 1) if general and spellings else 0,
         )
         row = np.array(signals(support, len(value), one.words.sureness))
         confidence = float(self.model.calibration.confidence(row[None], np.array([group_of(kind)]))[0])
@@ -93,7 +90,7 @@ class WordReader:
         reading = _with_doubts(reading_of(ruled, confidence if value else chance, row), one, ink)
         if not (learn and spellings and reading.confidence > TRUSTED and not reading.reason):
             return reading, ()
-        return reading, step_toward(scorer, one.words, logits, [max(spellings, key=ink.__getitem__)], GUESSED)
+        return reading, step_toward(scorer, one.words, logits, spellings[:1], GUESSED)
 
     def verified(
         self, words: WordFrames, field: Field, value: str, correction: OutputCorrection | None
@@ -117,6 +114,13 @@ def _hypotheses(ink: dict[str, float], prior: Prior | None, one: WordField) -> l
     shares = normalise(np.array(list(scores.values()))).tolist()
     found = [Hypothesis(share, spaced(text, one.words.cells), ()) for text, share in zip(scores, shares, strict=True)]
     return sorted(found, key=lambda hypothesis: -hypothesis.score)
+
+
+def _by_value(found: list[Hypothesis], field: Field) -> defaultdict[str, float]:
+    chances = defaultdict[str, float](float)
+    for hypothesis in found:
+        chances[value_of(hypothesis.symbols, field)[0]] += math.exp(hypothesis.score)
+    return chances
 
 
 def _value(text: str, one: WordField) -> str:

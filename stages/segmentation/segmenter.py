@@ -1,7 +1,7 @@
 """From a grey page to each field's region, and from those to its character candidates and its lines."""
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from samehand.stages.form import Field, Form
 from samehand.stages.records import Candidates, FieldLines, Region, Segmented
 from samehand.stages.registration.homography import Sheet
 from samehand.stages.registration.matching import Matcher, is_black, is_blank
+from samehand.stages.registration.streaks import Streaks
 from samehand.stages.registration.template import RegisteredPage
 from samehand.stages.segmentation.cover import lone_cover
 from samehand.stages.segmentation.cuts import Cutter
@@ -24,6 +25,7 @@ from samehand.stages.segmentation.strip import Strip, has_word_gap, holds_writin
 BATCH_COLUMNS = 1200  # strips go through the proposer together until they are this wide
 LONGEST = 600  # strip heights: about a thousand characters
 MOST_COLUMNS = 32_000  # in all the lines of one field
+STREAKED = "a streak from the scanner runs through it"
 REWORDED = "the words printed by the box are not those of the blank"
 NAMED = 5  # forms listed in a message
 
@@ -52,8 +54,12 @@ class Segmenter:
         """
         if self.forms[0].blank is None and name is None:
             return 0, [_lone(grey, self.forms[0].fields[0])]
-        index, page, reworded = self._match(grey, name)
+        streaks = Streaks(grey)
+        streaked = streaks and not self._ruled_to_the_edge
+        index, page, reworded = self._match(streaks.cleared() if streaked else grey, name)
         regions = field_regions(page, self._dropout(page.template)(page.dark)) if self.forms[index].fields else []
+        if streaked:
+            regions = [replace(r, flaw=STREAKED) if r.inked and streaks.touch_ink(r.box) else r for r in regions]
         return index, [
             replace(one, flaw=REWORDED) if differs else one for one, differs in zip(regions, reworded, strict=True)
         ]
@@ -100,6 +106,11 @@ class Segmenter:
             part = self.proposer.propose([written[n] for n in batch], [numeric[n] for n in batch])
             parts.append(replace(part, lattice=replace(part.lattice, field=batch[part.lattice.field])))
         return concatenate(parts)
+
+    @cached_property
+    def _ruled_to_the_edge(self) -> bool:
+        """Whether any blank has lines of its own that would pass for streaks."""
+        return any(form.blank is not None and Streaks(form.blank) for form in self.forms)
 
     def _make_matcher(self, name: str | None) -> tuple[list[int], Matcher]:
         indices = [index for index, form in enumerate(self.forms) if name in (None, form.name)]

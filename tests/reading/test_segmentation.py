@@ -143,3 +143,17 @@ def test_writing_survives_registration_and_crossing_the_box(read_page, how):
 def test_on_a_form_only_the_written_field_has_a_value(read_page):
     page = read_page(fill(survey_form(), {"gulls": "1"}, hand(), np.random.default_rng(3)))
     assert {name: f.value for name, f in page.fields.items() if f.status != "empty"} == {"gulls": "1"}
+
+
+@pytest.mark.parametrize(("seed", "across"), [(seed, across) for seed in range(4) for across in (False, True)])
+def test_a_streak_from_the_scanners_glass_adds_nothing_and_hides_nothing(read_page, seed, across):
+    rng, form = np.random.default_rng(seed), survey_form()
+    written = dict(list(random_values(form, rng).items())[2:8])
+    page, shade = fill(form, written, hand(), rng), rng.choice([0, 120])
+    at = rng.integers(500, 540) if across else rng.integers(150, 260)
+    line = page[at : at + 3] if across else page[:, at : at + 3]
+    np.minimum(line, np.uint8(shade), out=line)
+    fields = read_page(page).fields
+    unchecked = {name: field.value for name, field in fields.items() if field.status != "review"}
+    assert unchecked.items() <= (dict.fromkeys(fields, "") | written).items()
+    assert len(unchecked) >= 9 and unchecked.keys() >= fields.keys() - written.keys()

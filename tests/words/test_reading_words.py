@@ -93,9 +93,8 @@ def test_a_lexicon_keeps_its_spaces_and_accents(tmp_path, text):
     assert (field.value, field.reason) == ("ANNA MAÉ", None)
 
 
-def test_a_lexicon_steers_the_search_through_a_smudge(tmp_path):
-    grey = printed("Wolverhampton").copy()
-    grey[:, 70:140] = cv2.GaussianBlur(grey, (0, 0), 4)[:, 70:140]
+def test_a_lexicon_steers_the_search_through_a_blur(tmp_path):
+    grey = cv2.GaussianBlur(printed("Wolverhampton"), (0, 0), 3.5)
     assert on_form(tmp_path, "", grey).value != "Wolverhampton"
     field = on_form(tmp_path, 'lexicon = ["Wolverhampton", "Northampton", "Woking"]', grey)
     assert field.value == "Wolverhampton"

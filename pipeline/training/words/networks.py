@@ -4,34 +4,10 @@ import unicodedata
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+
+from samehand.pipeline.training.layers import ResidualBlock, convolution
 
 FEATURES = 256
-Pair = tuple[int, int]
-
-
-def _convolution(inputs: int, outputs: int, kernel: Pair, stride: Pair, padding: Pair) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-class ResidualBlock(nn.Module):
-    """A dilated convolution and a pointwise one, added to their input. It starts as the identity."""
-
-    def __init__(self, channels: int, inner: int, kernel: Pair, dilation: Pair = (1, 1)) -> None:
-        super().__init__()
-        padding = (kernel[0] // 2 * dilation[0], kernel[1] // 2 * dilation[1])
-        self.path = nn.Sequential(
-            nn.Conv2d(channels, inner, kernel, 1, padding, dilation, bias=False),
-            nn.BatchNorm2d(inner),
-            nn.ReLU(inplace=True),
-            nn.Conv2d(inner, channels, 1, bias=False),
-            nn.BatchNorm2d(channels),
-        )
-        nn.init.zeros_(self.path[-1].weight)
-
-    def forward(self, inputs: Tensor) -> Tensor:
-        return functional.relu(inputs + self.path(inputs))
 
 
 class WordNetwork(nn.Module):
@@ -40,12 +16,12 @@ class WordNetwork(nn.Module):
     def __init__(self, alphabet: str) -> None:
         super().__init__()
         self.shapes = nn.Sequential(
-            _convolution(1, 32, (6, 6), (2, 2), (2, 2)),
-            _convolution(32, 64, (4, 4), (2, 2), (1, 1)),
+            convolution(1, 32, (6, 6), (2, 2), (2, 2)),
+            convolution(32, 64, (4, 4), (2, 2), (1, 1)),
             ResidualBlock(64, 96, (3, 3)),
-            _convolution(64, 128, (4, 3), (2, 1), (1, 1)),
+            convolution(64, 128, (4, 3), (2, 1), (1, 1)),
             ResidualBlock(128, 128, (3, 3)),
-            _convolution(128, FEATURES, (4, 1), (1, 1), (0, 0)),
+            convolution(128, FEATURES, (4, 1), (1, 1), (0, 0)),
             ResidualBlock(FEATURES, FEATURES, (1, 3)),
         )
         self.context = nn.Sequential(*(ResidualBlock(FEATURES, FEATURES, (1, 3), (1, step)) for step in (2, 4, 1, 3)))
@@ -72,8 +48,8 @@ class FinderNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.layers = nn.Sequential(
-            _convolution(1, 16, (6, 6), (2, 2), (2, 2)),
-            _convolution(16, 32, (4, 4), (2, 2), (1, 1)),
+            convolution(1, 16, (6, 6), (2, 2), (2, 2)),
+            convolution(16, 32, (4, 4), (2, 2), (1, 1)),
             *(ResidualBlock(32, 32, (3, 3), dilation) for dilation in ((1, 1), (2, 2), (3, 4), (1, 8), (1, 1))),
             nn.Conv2d(32, 4, 1),
         )
