@@ -96,6 +96,14 @@ def screened(grey, boxes):
     return saved(np.where(inside(grey, boxes) & (y % 5 < 2) & (x % 5 < 2), 0, grey).astype(np.uint8), mode="1")
 
 
+def streaked(grey, boxes, across):
+    """A black line through the middle of one of the boxes, as dirt on the scanner's glass draws it."""
+    x, y, width, height = boxes[int(grey.sum()) % len(boxes)]
+    grey = grey.copy()
+    (grey[y + height // 2 :] if across else grey.T[x + width // 2 :])[:3] = 0
+    return saved(grey)
+
+
 def fax(grey, **options):
     return saved(resized(grey, 204 / 300, 98 / 300), "TIFF", "1", compression="group3", **options)
 
@@ -126,6 +134,8 @@ VARIATIONS = {
     "EXIF rotation": lambda grey, _: turned_by_exif(grey),
     "clipped margins": lambda grey, _: saved(grey[420:-500, 130:-220]),
     "pencil": pencil,
+    "streak down": lambda grey, boxes: streaked(grey, boxes, across=False),
+    "streak across": lambda grey, boxes: streaked(grey, boxes, across=True),
     "blue ink": blue,
     "shaded boxes": lambda grey, boxes: saved(shaded(grey, boxes)),
     "dithered boxes": lambda grey, boxes: saved(np.asarray(Image.fromarray(shaded(grey, boxes)).convert("1"))),

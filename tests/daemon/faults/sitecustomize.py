@@ -32,10 +32,10 @@ def faulty_classify(self, segmented, described):
     return observation
 
 
-def faulty_decide(self, pages, profile):
+def faulty_decide(self, pages, profile, values):
     if any(RAISES_LATER in page.evidence.misfit for page in pages):
         raise ZeroDivisionError("planted later")
-    return decide(self, pages, profile)
+    return decide(self, pages, profile, values)
 
 
 marks = []
