@@ -10,7 +10,7 @@ from samehand.stages.arrays import Array
 from samehand.stages.field.ngram import END, NGrams, interpolated
 
 WEIGHT, BONUS = 0.55, 1.9  # of the log prior against the network's scores, and the nats added for each character
-CODES = 0.05  # the prior odds that a value follows no language
+CODES = 0.15  # the prior odds that a value follows no language
 GENERAL_CAUTION, VALUES_CAUTION = 8.0, 1.5
 HANDOVER = 3  # contexts shorter than this say less about a new value than language in general does
 # The chance that a letter is a capital, by the two characters before it: A a capital, a small, _ a space or a start.

@@ -12,8 +12,9 @@ from samehand.stages.form import Field
 from samehand.stages.records import Reading
 
 # Each reader gives this share of its doubt to any value that it has not listed, and never less than the least.
-UNLISTED, LEAST_IN_NUMBERS, LEAST_IN_WORDS = 0.03, 1e-4, 0.005
-VOTE_IN_WORDS = 0.6  # both learned their separate letters from the same set, so they tend to err together
+UNLISTED, LEAST_IN_NUMBERS, LEAST_IN_WORDS = 0.03, 1e-4, 0.0005
+IN_DIGITS = 0.3  # the word network's share among plain digits, which the character reader was made for
+VOTE_IN_WORDS = 0.8  # both learned their separate letters from the same set, so they tend to err together
 
 
 def by_characters(reading: Reading, value: str, kind: FieldType) -> float | None:
@@ -34,7 +35,7 @@ def with_second_opinion(
     chances = {text: math.exp(score - best) for text, score in scores.items()}
     if kind.numeric and theirs and not broken_rule(theirs, field):  # its own value stays in the running
         text = next((text for text in scores if value_of(text) == theirs), kind.spellings(theirs, field)[0])
-        unlisted = UNLISTED * (1 - math.exp(best)) + LEAST_IN_NUMBERS
+        unlisted = (IN_DIGITS if kind.verbatim else UNLISTED) * (1 - min(math.exp(best), 1)) + LEAST_IN_NUMBERS
         chances[text] = chances.get(text, 0) + unlisted / max(math.exp(best), 1e-9)
     vote = 1 if kind.numeric else VOTE_IN_WORDS
     seconds = {text: by_characters(reading, value_of(text), kind) for text in chances}

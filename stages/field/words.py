@@ -9,6 +9,7 @@ import numpy as np
 
 from samehand.stages.adaptation.output_layer import (
     GUESSED,
+    SLIGHT,
     VERIFIED,
     OutputCorrection,
     corrected_logits,
@@ -32,6 +33,7 @@ UNWRITTEN = 0.03  # the prior odds that a line which was found says nothing
 ODD = 0.5  # if the word network gives this much to what the type cannot hold, a person must look
 NEW_VALUE = 0.1  # the least prior odds, against a known value, that its best rival is a new one
 OVERRULED = 0.7  # the most confidence in a known value that the ink would not have chosen
+ASSENT = 0.01  # the word network assents to a number to which it gives this much
 TRUSTED = 0.5  # the least confidence at which a guess is learned from
 
 
@@ -84,11 +86,17 @@ class WordReader:
         )
         row = np.array(signals(support, len(value), one.words.sureness))
         confidence = float(self.model.calibration.confidence(row[None], np.array([group_of(kind)]))[0])
+        other = one.by_characters
+        if kind.numeric and other and other.value == value and support.ink > ASSENT:
+            confidence = max(confidence, other.confidence)  # assent cannot make the character reader less sure
         if support.margin is not None:
             confidence = min(confidence, max(1 / (1 + NEW_VALUE * math.exp(-support.margin)), OVERRULED))
         # Where nothing was seen, there is nothing to calibrate.
         reading = _with_doubts(reading_of(ruled, confidence if value else chance, row), one, ink)
-        if not (learn and spellings and reading.confidence > TRUSTED and not reading.reason):
+        if (
+            not (learn and spellings and reading.confidence > TRUSTED and not reading.reason)
+            or support.ink > 1 - SLIGHT
+        ):
             return reading, ()
         return reading, step_toward(scorer, one.words, logits, spellings[:1], GUESSED)
 
@@ -131,8 +139,7 @@ def _with_doubts(reading: Reading, one: WordField, ink: dict[str, float]) -> Rea
     """With the reasons for review that the string itself does not show."""
     numeric, other = TYPES[one.field.type].numeric, one.by_characters
     doubts = [
-        reading.reason,
-        other.reason if numeric and other and other.value == reading.value else None,
+        other.reason if numeric and other and other.value == reading.value else reading.reason,
         _odd(ink, one.field) if numeric else None,
         "there is ink, but no writing was found" if one.words.inked and not reading.value else None,
         "there are several lines" if numeric and len(one.words.breaks) else None,
