@@ -150,7 +150,7 @@ def learning(work, first):
             pages = zip(list(ledger.results()), taught.lines, strict=True)
             Corrector(ledger).apply([Truth(page.id, None, "text", "'" + line.text, "") for page, line in pages])
         before, after = scored(rest, read(rest, adapt=False)), scored(rest, read(rest, state=state))
-    spared = f"{1 - after.character_errors / before.character_errors:.0%}"
+    spared = f"{1 - after.character_errors / max(before.character_errors, 1):.0%}"
     accepted = (f"{s.accepted / s.fields:.1%} ({s.accepted_wrong})" for s in (before, after))
     return work.name, len(taught.lines), after.fields, cell(before), cell(after), spared, *accepted
 

@@ -14,7 +14,8 @@ CODES = 0.15  # the prior odds that a value follows no language
 GENERAL_CAUTION, VALUES_CAUTION = 8.0, 1.5
 HANDOVER = 3  # contexts shorter than this say less about a new value than language in general does
 # The chance that a letter is a capital, by the two characters before it: A a capital, a small, _ a space or a start.
-CAPITALS = {"AA": 0.96, "_A": 0.2, "aA": 0.2, "A_": 0.9, "a_": 0.25, "__": 0.7, "Aa": 0.01, "aa": 0.004, "_a": 0.01}
+CAPITALS = {"AA": 0.97, "_A": 0.3, "aA": 0.1, "A_": 0.9, "a_": 0.2, "__": 0.7, "Aa": 0.01, "aa": 0.002, "_a": 0.01}
+CAPITALS |= {"_Aa": 0.02, "AAa": 0.6, "A_a": 0.4}  # the last a says that there are small letters not far before them
 Scores = tuple[float, float, float]  # the share of each part of the mixture, given a prefix
 
 
@@ -59,7 +60,9 @@ class Language:
             self.ngrams.context, b"\0"
         )
         before = "".join("A" if c.isupper() else "a" if c.islower() else "_" for c in history[-2:]).rjust(2, "_")
-        chances = self._folded(context)[self.columns] * self.shares[before]
+        chances = self._folded(context)[self.columns] * self.shares.get(
+            before + "a" * any(map(str.islower, history)), self.shares[before]
+        )
         return chances * (0.99 / chances.sum()) + 0.01 * self.even
 
     def _folded_following(self, context: bytes) -> Array:
