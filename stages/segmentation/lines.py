@@ -19,6 +19,7 @@ from samehand.stages.segmentation.surroundings import REACH, Band, extended, lea
 
 SIZES = (2.3, 3.6, 6.0)  # the spreads, in pixels, between which the network sees best, and the one aimed for
 LARGEST = 4e6  # pixels that the network is shown
+MOST_COLUMNS = 32_000  # in all the lines of one field. A longer line is cut only just past this, to be refused
 CORE = 30  # pixels that set the contrast
 MARGIN = 2.6  # spreads of paper kept at each end
 CLEAR = 1.7  # spreads from its middle within which the edge of the crop cuts a line
@@ -169,17 +170,17 @@ def _cut(dark: Array, band: Band, pitch: float) -> Array:
     """The line, level and at the word network's size."""
     down = SPREAD / band.spread
     across, left = down * widening(pitch), band.x[0] - MARGIN * band.spread
-    width = (band.x[-1] + MARGIN * band.spread - left) * across
+    width = min((band.x[-1] + MARGIN * band.spread - left) * across, MOST_COLUMNS + 1)
     x = left + np.arange(STRIDE * int(np.ceil(width / STRIDE))) / across
     y = np.interp(x, band.x, band.middle) + (np.arange(HEIGHT)[:, None] - HEIGHT / 2) / down
 
     # Sampling alone would skip thin strokes, so a larger picture is averaged down first.
-    top = int(np.clip(y.min() - 2, 0, len(dark) - 1))
-    part = dark[top : max(int(y.max()) + 3, top + 1)]
+    start, top = (int(np.clip(at.min() - 2, 0, side - 1)) for at, side in ((x, dark.shape[1]), (y, len(dark))))
+    part = dark[top : max(int(y.max()) + 3, top + 1), start : max(int(x.max()) + 3, start + 1)]
     size = np.maximum(np.round(np.minimum([across, down], 1) * part.shape[::-1]), 1).astype(int)
     fx, fy = size / part.shape[::-1]
     part = cv2.resize(part, size.tolist(), interpolation=cv2.INTER_AREA)
-    map_x, map_y = ((x + 0.5) * fx - 0.5).astype(np.float32), ((y - top + 0.5) * fy - 0.5).astype(np.float32)
+    map_x, map_y = ((x - start + 0.5) * fx - 0.5).astype(np.float32), ((y - top + 0.5) * fy - 0.5).astype(np.float32)
     paper = float(np.median(part[::2, ::2]))
     image = cv2.remap(part, np.tile(map_x, (HEIGHT, 1)), map_y, cv2.INTER_CUBIC, borderValue=paper)
     return with_full_contrast(image)

@@ -17,16 +17,13 @@ from samehand.stages.registration.template import RegisteredPage
 from samehand.stages.segmentation.cover import lone_cover
 from samehand.stages.segmentation.cuts import Cutter
 from samehand.stages.segmentation.dropout import Dropout
-from samehand.stages.segmentation.lines import LineFinder
+from samehand.stages.segmentation.lines import MOST_COLUMNS, LineFinder
 from samehand.stages.segmentation.lone_field import lone_region
 from samehand.stages.segmentation.regions import field_regions
 from samehand.stages.segmentation.strip import Strip, has_word_gap, holds_writing, region_strip
 
 BATCH_COLUMNS = 1200  # strips go through the proposer together until they are this wide
 LONGEST = 600  # strip heights: about a thousand characters
-MOST_COLUMNS = 32_000  # in all the lines of one field
-STREAKED = "a streak from the scanner runs through it"
-REWORDED = "the words printed by the box are not those of the blank"
 NAMED = 5  # forms listed in a message
 
 

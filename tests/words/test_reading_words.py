@@ -83,8 +83,9 @@ def test_paper_is_empty_and_noise_is_never_accepted(kind):
 
 
 def test_a_field_past_the_limit_is_refused():
-    (page,) = samehand.read(printed("\n".join(["this line is one of far too many lines " * 3] * 40), 14), type="text")
-    assert page.status == "error" and "limit" in page.message
+    many, long = printed("\n".join(["one of far too many lines " * 4] * 40), 14), np.tile(printed("abc def"), (1, 500))
+    for page in samehand.read(many, long, type="text"):
+        assert page.status == "error" and "limit" in page.message
 
 
 @pytest.mark.parametrize("text", ["Anna Maé", "ANNA MAE", "Annamae"])
