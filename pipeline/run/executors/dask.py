@@ -6,6 +6,7 @@ import queue
 import threading
 import time
 import uuid
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -105,7 +106,8 @@ class DaskExecutor:
             if job.file:
                 job = replace(job, file=replace(job.file, data=Path(job.file.path).read_bytes()))
             if self.setup is None or self.setup.cancelled():
-                self.setup = self.client.submit(bytes, self.packed, key=f"samehand-setup-{uuid.uuid4()}")
+                with warnings.catch_warnings(action="ignore", category=UserWarning):  # of its size; it is sent once
+                    self.setup = self.client.submit(bytes, self.packed, key=f"samehand-setup-{uuid.uuid4()}")
             future = self.client.submit(run_remotely, self.setup, wire.dumps(job), key=f"samehand-{uuid.uuid4()}")
         except Exception as error:  # Dask raises a bare Exception when it has lost its scheduler
             log.warning("cannot send a page to the cluster: %s", error)

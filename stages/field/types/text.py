@@ -1,5 +1,6 @@
 """Fields of words: `text` as it is written, and `upper`, `lower` and `alnum` with their case folded."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -15,12 +16,14 @@ RARER = dict.fromkeys("bfgkpwy", 0.6) | dict.fromkeys("jqvxz", 0.3)
 BARE_STROKE = {UPPER: {"l": 0.002}, LOWER: {"I": 0.003, "i": 0.15}}
 # What the word recogniser's classes mean in a field of letters, if not themselves.
 LOOK_ALIKE = {UPPER: dict(zip("0124568", "OIZYSGB", strict=True)), LOWER: dict(zip("012569", "olzsbg", strict=True))}
+EMAIL = re.compile(r"[\w+-]+( ?\. ?[\w+-]+)* ?@ ?[\w-]+( ?\. ?[\w-]+)+")  # the room round its signs is no space
 ALIKE, FOREIGN = 0.3, 0.02  # the weights of those, and of what the type cannot hold
 
 
 def _as_written(symbols: str, field: Field) -> tuple[str, str | None]:
     text, reason = without_blots(symbols)
-    return " ".join(text.split()), reason
+    text = " ".join(text.split())
+    return text.replace(" ", "") if "@" in text and EMAIL.fullmatch(text) else text, reason
 
 
 def _folded(usual: str, other_case: str, fold: Callable[[str], str], signs: str) -> FieldType:
