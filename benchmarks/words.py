@@ -155,6 +155,18 @@ def learning(work, first):
     return work.name, len(taught.lines), after.fields, cell(before), cell(after), spared, *accepted
 
 
+def on_form(name):
+    """The form's written values, with its own form file. Case is ignored, and an unmatched page's are all wrong."""
+    folder, score = peers.DATA / "forms" / name, Score()
+    truth = {place: value for place, value in peers.truth_of(folder).items() if value not in ("", "TRUE", "FALSE")}
+    scans = [next(folder.rglob(Path(source).name)) for source in sorted({source for source, _ in truth})]
+    pages = {Path(page.source).name: page for page in samehand.read(*scans, form=folder / "form.toml")}
+    for (source, field), value in truth.items():
+        result = pages[Path(source).name].fields.get(field)
+        score.add(result.value.upper() if result else "", value, bool(result and result.status != "review"))
+    return name, score.fields, score.exact, score.accepted, score.accepted_wrong
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--fields", type=int, default=10_000, help="at most about this many from each set")
@@ -178,6 +190,8 @@ def main():
             "after",
         )
         print_table(titles, [learning(w, firsts[w.name]) for w in works if w.name in firsts], "After verified fields")
+        rows = [on_form(name) for name in ("kyc-combs", "exam-covers")]
+        print_table(("form", "written values", "right", "accepted", "wrong there"), rows, "On forms")
 
 
 if __name__ == "__main__":

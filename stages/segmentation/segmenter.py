@@ -24,6 +24,8 @@ from samehand.stages.segmentation.strip import Strip, has_word_gap, holds_writin
 
 BATCH_COLUMNS = 1200  # strips go through the proposer together until they are this wide
 LONGEST = 600  # strip heights: about a thousand characters
+STREAKED = "a streak from the scanner runs through it"
+REWORDED = "the words printed by the box are not those of the blank"
 NAMED = 5  # forms listed in a message
 
 
