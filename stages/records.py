@@ -24,7 +24,7 @@ class Region:
     inked: bool = True  # whether it holds more than specks
     flaw: str | None = None  # why a person must look, whatever is read
     reading: "Reading | None" = None  # of a field that holds no characters
-    grey: bool = False  # the crop shows more of the strokes than `ink` does, and no words are printed in the box
+    grey: bool = False  # the crop shows more of the strokes than `ink` does, and any print in the box is faint
 
     @property
     def lone(self) -> bool:

@@ -149,9 +149,10 @@ def _with_doubts(reading: Reading, one: WordField, ink: dict[str, float]) -> Rea
 
 def _odd(ink: dict[str, float], field: Field) -> str | None:
     """Why the type cannot hold what the word network sees, which no second opinion may hide."""
-    odd = defaultdict[str, float](float)
+    kind, odd = TYPES[field.type], defaultdict[str, float](float)
     for text, score in ink.items():
-        value, reason = TYPES[field.type].value(text, field)
-        if reason := reason or broken_rule(value, Field("", field.type)):
+        value, reason = kind.value(text, field)
+        unseen = not all(map(kind.weight, text))  # it has a sign that the character reader does not look for
+        if reason := reason or (broken_rule(value, Field("", field.type)) if unseen else None):
             odd[reason] += math.exp(score)
     return max(odd, key=odd.__getitem__) if sum(odd.values()) > ODD * sum(map(math.exp, ink.values())) else None

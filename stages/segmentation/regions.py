@@ -18,6 +18,7 @@ from samehand.stages.segmentation.flaws import blacked_out, comb_cells, has_trac
 from samehand.stages.singlet.marks import MARK
 
 PALE = 26  # of 255: parts of writing that is no darker may have been lost
+PALER = 0.5  # of the pen: fainter print in a box is left for the word network to ignore
 BLACK = 240  # writing this dark needs no stretching
 
 
@@ -61,7 +62,9 @@ def _with_writing(region: Region, page: RegisteredPage, blobs: Blobs, index: int
     if page.template.print.level[top - 2, (left + right) // 2] and ink[y - 2, x : x + width].max() > SOLID:
         flaw = flaw or "the box's top line may hide a stroke, such as the bar of a 7"
     count = page.template.fields[index].cells
-    grey = 0 < pen < BLACK and not page.template.print.solid[top + 3 : bottom - 3, left + 3 : right - 3].any()
+    within = np.s_[top + 3 : bottom - 3, left + 3 : right - 3]
+    printed = page.template.print.solid[within].any() or page.template.dark[within].max(initial=0) > PALER * pen
+    grey = 0 < pen < BLACK and not printed
     return replace(region, ink=ink, flaw=flaw, cells=comb_cells(ink, region.inside, count) if count else "", grey=grey)
 
 

@@ -12,7 +12,7 @@ from samehand.stages.singlet.quadratic import Quadratic
 from samehand.stages.singlet.tie_breakers import break_ties
 
 SHORTLIST = 5  # classes that later stages may choose from
-PLAIN = 0.05  # nats of doubt in a whole field
+PLAIN = 0.2  # nats of doubt in a whole field
 VOTE, HEAD_VOTE = 0.45, 0.85  # the weights of the Gaussians and of the network's own classifier, where there is one
 
 
