@@ -79,9 +79,8 @@ class LineFinder:
         return region, FieldLines(images, surest, holds_writing(region), region.cells if spaces else "")
 
     def _votes(self, dark: Array, scale: float) -> Votes:
-        size = np.maximum(np.round(np.array(dark.shape[::-1]) * min(scale, 2, (LARGEST / dark.size) ** 0.5)), 1).astype(
-            int
-        )
+        scale = min(scale, 2, (LARGEST / dark.size) ** 0.5)
+        size = np.maximum(np.round(np.array(dark.shape[::-1]) * scale), 1).astype(int)
         small = cv2.resize(dark, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
         across, down = size / dark.shape[::-1]
         cells = self.network(framed(small)[None, None])[0][0]
