@@ -80,9 +80,9 @@ def read(work, **settings):
 
 def peer_values(work, texts):
     if work.type == "number":
+        halved = (re.sub(r"(1?/2|½)$", ".5", text.replace(" ", "")) for text in texts)
         return [
-            re.sub(r"1?/2$", ".5", re.sub(r"[^\d/]", "", t.translate(peers.AS_DIGITS)).replace("½", "/2"))
-            for t in texts
+            re.sub(r"^\.", "0.", re.sub(r"[^\d.]", "", text.translate(peers.AS_DIGITS))).rstrip(".") for text in halved
         ]
     return [peers.tidy(text, "digits") if work.type == "digits" else " ".join(text.split()) for text in texts]
 

@@ -20,7 +20,7 @@ from samehand.stages.records import PageFeatures, Region
 AUTHOR = "reread"
 AHEAD = 10  # of the fields reread for one correction, this many are those the reviewer would see next
 BATCH = 20  # and the rest, up to this many in all, are those that have gone longest without it
-FRAMES = 500  # of the word network, which are about 150 characters. Searching more would keep the reviewer waiting
+FRAMES = 350  # of the word network, which are about 100 characters. Searching more would keep the reviewer waiting
 COMPARED = 3000  # waiting readings that a verified value is compared with
 ALIKE = 65  # the least similarity, in percent, of those that are reread first
 

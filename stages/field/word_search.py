@@ -11,8 +11,8 @@ from samehand.stages.field.rules import broken_rule, could_become, value_of
 from samehand.stages.field.spelling import indexed
 from samehand.stages.form import Field
 
-WIDTH, FLOOR = 8, 1e-3  # of the beam search
-RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
+WIDTH, FLOOR = 16, 3e-4  # of the beam search
+RULED_WIDTH, RULED_FLOOR = 16, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
 SETTLED = 0.9  # a reading that keeps the rules, and is this likely, needs no search under them
 NEAREST, LONGEST = 3, 100  # entries of a lexicon that are scored in full, for a reading of up to so many characters
 
@@ -27,7 +27,7 @@ def search(
     weight: Callable[[str], float] = own or (lambda prefix: 0)
     searches = [prefix_search(chances, symbols, general or weight, WIDTH, FLOOR)]
     if own is not general:
-        searches.append(prefix_search(chances, symbols, weight, WIDTH, FLOOR / 10))
+        searches.append(prefix_search(chances, symbols, weight, WIDTH // 2, FLOOR / 3))
     kept = [score for text, score in searches[-1].items() if not broken_rule(value_of(text, field)[0], field)]
     if (field.lexicon or field.pattern) and sum(map(math.exp, kept)) < SETTLED:
         viable = cache(lambda prefix: weight(prefix) if could_become(prefix, field) else -math.inf)
