@@ -135,7 +135,7 @@ def show(work, results, folder):
             cv2.imwrite(str(folder / work.name / name), line.grey)
 
 
-def learning(work, first):
+def learning(work, first, folder):
     """Each writer's `first` fields are verified, and the rest are then read. Those are also read without learning."""
     taught, rest = [], []
     for _, lines in groupby(work.lines, key=lambda line: line.writer):
@@ -149,7 +149,10 @@ def learning(work, first):
         with Ledger(Path(state)) as ledger:
             pages = zip(list(ledger.results()), taught.lines, strict=True)
             Corrector(ledger).apply([Truth(page.id, None, "text", "'" + line.text, "") for page, line in pages])
-        before, after = scored(rest, read(rest, adapt=False)), scored(rest, read(rest, state=state))
+        results = read(rest, state=state)
+    before, after = scored(rest, read(rest, adapt=False)), scored(rest, results)
+    if folder:
+        show(rest, results, folder / "learning")
     spared = f"{1 - after.character_errors / max(before.character_errors, 1):.0%}"
     accepted = (f"{s.accepted / s.fields:.1%} ({s.accepted_wrong})" for s in (before, after))
     return work.name, len(taught.lines), after.fields, cell(before), cell(after), spared, *accepted
@@ -189,7 +192,11 @@ def main():
             "accepted (wrong)",
             "after",
         )
-        print_table(titles, [learning(w, firsts[w.name]) for w in works if w.name in firsts], "After verified fields")
+        print_table(
+            titles,
+            [learning(w, firsts[w.name], options.show) for w in works if w.name in firsts],
+            "After verified fields",
+        )
         rows = [on_form(name) for name in ("kyc-combs", "exam-covers")]
         print_table(("form", "written values", "right", "accepted", "wrong there"), rows, "On forms")
 

@@ -9,10 +9,11 @@ from samehand.stages.field.ctc import forward_backward, prefix_search
 from samehand.stages.field.language import Prior
 from samehand.stages.field.rules import broken_rule, could_become, value_of
 from samehand.stages.field.spelling import indexed
+from samehand.stages.field.types import TYPES
 from samehand.stages.form import Field
 
-WIDTH, FLOOR = 16, 3e-4  # of the beam search
-RULED_WIDTH, RULED_FLOOR = 16, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
+BEAM, JOINED_BEAM = (8, 1e-3), (16, 3e-4)  # the search's width and floor. Joined-up writing leaves more in doubt
+RULED_WIDTH, RULED_FLOOR = 12, 2e-5  # a lexicon or a pattern may need symbols that the ink hardly suggests
 SETTLED = 0.9  # a reading that keeps the rules, and is this likely, needs no search under them
 NEAREST, LONGEST = 3, 100  # entries of a lexicon that are scored in full, for a reading of up to so many characters
 
@@ -25,9 +26,10 @@ def search(
     The first leaves out the field's values, so that they can never hide what else the ink may say.
     """
     weight: Callable[[str], float] = own or (lambda prefix: 0)
-    searches = [prefix_search(chances, symbols, general or weight, WIDTH, FLOOR)]
+    beam = JOINED_BEAM if TYPES[field.type].joined else BEAM
+    searches = [prefix_search(chances, symbols, general or weight, *beam)]
     if own is not general:
-        searches.append(prefix_search(chances, symbols, weight, WIDTH // 2, FLOOR / 3))
+        searches.append(prefix_search(chances, symbols, weight, BEAM[0], BEAM[1] / 10))
     kept = [score for text, score in searches[-1].items() if not broken_rule(value_of(text, field)[0], field)]
     if (field.lexicon or field.pattern) and sum(map(math.exp, kept)) < SETTLED:
         viable = cache(lambda prefix: weight(prefix) if could_become(prefix, field) else -math.inf)
