@@ -7,6 +7,7 @@ from hypothesis import settings
 from samehand.pipeline.process import tune_process
 
 tune_process()
+os.environ["OMP_NUM_THREADS"] = "1"  # tests run side by side, and PyTorch's threads would spin waiting for each other
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

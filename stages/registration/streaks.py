@@ -12,6 +12,7 @@ SAMPLES = 48  # places along a line at which it is sought
 WIDEST = 0.004  # of the page's shorter side
 DARKER = 20  # of 255, than the paper on both sides
 CLEAR = 0.5  # the share of the samples at which it must have paper on both sides
+MOST = 8  # each way. More lines than this are the paper's own ruling
 INSET = 0.08  # of a box's shorter side, which keeps its printed edges out
 STROKE = 0.75  # of the paper's brightness
 
@@ -56,4 +57,4 @@ def _upright(grey: Array) -> list[tuple[int, int]]:
     dark = rows[:, ::8].max(axis=1, keepdims=True) - middle > DARKER
     through = (dark | (middle < DARKER)).all(axis=0) & (thin.mean(axis=0) > CLEAR)
     edges = (np.flatnonzero(np.diff(through, prepend=False, append=False)) + reach).tolist()
-    return list(zip(edges[::2], edges[1::2], strict=True))
+    return list(zip(edges[::2], edges[1::2], strict=True)) if len(edges) <= 2 * MOST else []

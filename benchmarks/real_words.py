@@ -1,6 +1,6 @@
 """samehand beside PP-OCR on real words and lines, and what it gains from verified fields.
 
-    SAMEHAND_DATA=... python benchmarks/words.py [--no-peers] [--fields N] [--only SET] [--show FOLDER]
+    SAMEHAND_DATA=... python benchmarks/real_words.py [--no-peers] [--fields N] [--only SET] [--show FOLDER]
 
 Each crop is read as a lone field with default settings. Where the writers are known, each is read as a stream.
 PP-OCR needs the `bench` extra. Its letters that look like digits are mapped to digits in numeric fields.
