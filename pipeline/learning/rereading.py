@@ -107,7 +107,8 @@ def _keep(updater: ProfileUpdater, stored: StoredField, page: PageJob, cause: in
     result = page.result.fields[stored["name"]]
     if result.reason == HELD_BACK:  # no reason is stored, so that a later reread may still settle it
         result = replace(result, reason=None, audit=False)
-    same = result.value in (stored.value, stored.words or str(stored.value).replace(" ", ""))  # a comb's spaces
+    # Without the word network's frames, a reread knows nothing of a comb's empty cells, and so has no spaces.
+    same = result.value == stored.value or (not stored.words and result.value == str(stored.value).replace(" ", ""))
     if result.reason or (result.status == "review" if same else not _may_become(stored, str(result.value))):
         return False
     stored.change(

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from samehand.stages.arrays import Array
-from samehand.stages.field.ngram import END, NGrams, interpolated
+from samehand.stages.field.ngram import CONTEXT, END, NGrams, interpolated
 
 WEIGHT, BONUS = 0.55, 1.9  # of the log prior against the network's scores, and the nats added for each character
 CODES = 0.15  # the prior odds that a value follows no language
@@ -33,8 +33,7 @@ def folded_codes(alphabet: str) -> dict[str, int]:
 class Language:
     """What is likely to come next in text at large, among the symbols of one field type. Index 0 is the end."""
 
-    def __init__(self, ngrams: NGrams | None, alphabet: str, symbols: Sequence[str]) -> None:
-        """Without `ngrams`, every symbol is as likely as any other."""
+    def __init__(self, ngrams: NGrams, alphabet: str, symbols: Sequence[str]) -> None:
         self.ngrams, self.codes = ngrams, folded_codes(alphabet)
         self.index = {symbol: number for number, symbol in enumerate(symbols)}
         self.columns = np.array([self.codes.get(symbol, END) for symbol in symbols])
@@ -54,8 +53,6 @@ class Language:
 
     def _following(self, history: str) -> Array:
         """(symbols,) after these last few characters."""
-        if self.ngrams is None:
-            return self.even
         context = bytes(self.codes.get(c, END) for c in history[-self.ngrams.context :]).rjust(
             self.ngrams.context, b"\0"
         )
@@ -66,7 +63,6 @@ class Language:
         return chances * (0.99 / chances.sum()) + 0.01 * self.even
 
     def _folded_following(self, context: bytes) -> Array:
-        assert self.ngrams is not None
         size = max(self.codes.values()) + 1
         shorter = self._folded(context[1:]) if context else np.full(size, 1 / size)
         counts = self.ngrams.after(context, size)
@@ -122,7 +118,11 @@ class Prior:
 
     def _extended(self, prefix: str, symbol: str) -> tuple[float, Scores]:
         """Each part of the mixture counts by how well it has foretold the prefix."""
-        (weight, (general, code, own)), column, history = self.known[prefix], self.language.index[symbol], prefix[-7:]
+        (weight, (general, code, own)), column, history = (
+            self.known[prefix],
+            self.language.index[symbol],
+            prefix[-CONTEXT:],
+        )
         general *= self.language.following(history).item(column)
         code *= self.language.even.item(column)
         own *= self.values.following(history).item(column) if self.values else 0

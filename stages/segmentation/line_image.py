@@ -4,13 +4,13 @@ import cv2
 import numpy as np
 
 from samehand.stages.arrays import Array
+from samehand.stages.ink import FAINTEST, levels
 
 HEIGHT = 32  # rows
 SPREAD = 4.0  # the ink's mean distance from the middle row. Capitals are then about 16 rows tall
 PITCH = 12.0  # columns for each character, toward which wide and narrow writing are drawn
 STRIDE = 4  # columns for each of the network's frames
 EDGE = 4  # columns of -1 that tell the network where a line ends
-FAINTEST = 22  # of 255: less contrast than this is not stretched to full black
 
 
 def widening(pitch: float) -> float:
@@ -20,8 +20,7 @@ def widening(pitch: float) -> float:
 
 def with_full_contrast(dark: Array, most: float = np.inf) -> Array:
     """uint8 darkness, with the paper at 0 and the strokes' cores at 255. The cores are at `most` so many pixels."""
-    counts = cv2.calcHist([dark], [0], None, [256], [0, 256]).ravel().cumsum()
-    paper, core = np.searchsorted(counts, [0.4 * dark.size, dark.size - min(0.008 * dark.size, most)]).tolist()
+    paper, core = np.searchsorted(levels(dark), [0.4 * dark.size, dark.size - min(0.008 * dark.size, most)]).tolist()
     return cv2.convertScaleAbs(cv2.subtract(dark, paper), alpha=255 / max(core - paper, FAINTEST))
 
 

@@ -66,7 +66,8 @@ def test_ngrams_count_what_followed_a_context(strings, context):
 
 @given(st.text("ab ", max_size=7))
 def test_a_fields_values_give_a_distribution_that_rules_nothing_out(history):
-    following = ValueModel(Language(None, "ab ", SYMBOLS), {"abba": 3, "b a": 1}).following(history)
+    language = Language(NGrams.of({b"\2\3\1\2": 1}), "ab ", SYMBOLS)
+    following = ValueModel(language, {"abba": 3, "b a": 1}).following(history)
     assert following.sum() == pytest.approx(1) and following.min() > 0
 
 

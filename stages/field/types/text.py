@@ -16,8 +16,8 @@ RARER = dict.fromkeys("bfgkpwy", 0.6) | dict.fromkeys("jqvxz", 0.3)
 BARE_STROKE = {UPPER: {"l": 0.002}, LOWER: {"I": 0.003, "i": 0.15}}
 # What the word recogniser's classes mean in a field of letters, if not themselves.
 LOOK_ALIKE = {UPPER: dict(zip("0124568", "OIZYSGB", strict=True)), LOWER: dict(zip("012569", "olzsbg", strict=True))}
-EMAIL = re.compile(r"[\w+-]+( ?\. ?[\w+-]+)* ?@ ?[\w-]+( ?\. ?[\w-]+)+")  # the room round its signs is no space
 ALIKE, FOREIGN = 0.3, 0.02  # the weights of those, and of what the type cannot hold
+EMAIL = re.compile(r"[\w+-]+( ?\. ?[\w+-]+)* ?@ ?[\w-]+( ?\. ?[\w-]+)+")  # the room round its signs is no space
 
 
 def _as_written(symbols: str, field: Field) -> tuple[str, str | None]:
